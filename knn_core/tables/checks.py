@@ -1,0 +1,85 @@
+"""Things about a Dataset that would make its score misleading."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from knn_core.arrays import Floats, Ints
+from knn_core.data.dataset import Dataset
+from knn_core.tables.blocks import spread
+from knn_core.tables.names import counted, joined, listed, quoted
+
+FEWEST_ROWS = 20  # with fewer, a column often separates the classes by chance
+MOST_FEATURES = 1_000  # among more, a perfect marker is a finding rather than a leak
+HASHED_FEATURES = 64
+
+
+def warnings_about(dataset: Dataset) -> list[str]:
+    notes = []
+    if giveaways := _giveaways(dataset):
+        notes.append(
+            f"{listed(giveaways)} {'each give' if len(giveaways) > 1 else 'alone gives'} the label away. "
+            "Leave out any column that would not be known for a new row."
+        )
+    if len(rows := _disagreeing_duplicates(dataset)):
+        notes.append(
+            f"{counted(len(rows), 'row')} have the same features as another row but a different label, "
+            f"so no classifier can get all of them right: {joined(dataset.row_ids[rows])}."
+        )
+    if _is_measurement(dataset):
+        notes.append(
+            f"The label {quoted(dataset.label)} looks like a measurement rather than a class: it has "
+            f"{len(dataset.classes):,} different numbers, and each is treated as a class of its own."
+        )
+    return notes
+
+
+def _giveaways(dataset: Dataset) -> list[str]:
+    if len(dataset) < max(FEWEST_ROWS, 3 * len(dataset.classes)) or not 1 < len(dataset.features) <= MOST_FEATURES:
+        return []
+    sample = spread(len(dataset), 300)
+    return [
+        name
+        for column, name in enumerate(dataset.features)
+        if all(
+            _decides(dataset.values[rows, column], dataset.labels[rows], name in dataset.categories)
+            for rows in (sample, slice(None))
+        )
+    ]
+
+
+def _decides(values: Floats, labels: Ints, categorical: bool) -> bool:
+    """Whether each category has one class, or each class has a range of values to itself."""
+    known = ~np.isnan(values)
+    if known.mean() < 0.9:
+        return False
+    order = np.argsort(values[known], kind="stable")
+    values, labels = values[known][order], labels[known][order]
+    same_value, new_label = values[1:] == values[:-1], labels[1:] != labels[:-1]
+    if (same_value & new_label).any():
+        return False
+    return bool(same_value.mean() > 0.5 if categorical else new_label.sum() < len(np.unique(labels)))
+
+
+def _disagreeing_duplicates(dataset: Dataset) -> Ints:
+    some = dataset.values[:, :HASHED_FEATURES].view(np.uint64)
+    hashes = some @ np.array([pow(0x9E3779B97F4A7C15, power + 1, 2**64) for power in range(some.shape[1])], np.uint64)
+    ordered = np.sort(hashes)
+    rows = np.flatnonzero(np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]]))
+    rows = rows[~np.isnan(dataset.values[rows]).all(axis=1)]
+    if not len(rows):
+        return rows
+    whole_rows = dataset.values[rows].view(f"V{8 * len(dataset.features)}").ravel()
+    _, first, twin = np.unique(whole_rows, return_index=True, return_inverse=True)
+    labels = dataset.labels[rows]
+    return rows[np.isin(twin, twin[labels != labels[first][twin]])]
+
+
+def _is_measurement(dataset: Dataset) -> bool:
+    try:
+        values = [float(name.replace(",", ".")) for name in dataset.classes]
+    except ValueError:
+        return False
+    if any(value % 1 for value in values):
+        return len(values) > 5 or len(values) > len(dataset) / 2
+    return len(values) > 20 or len(values) > max(5, len(dataset) / 3)

@@ -1,0 +1,193 @@
+"""Expression matrices with genes in rows: recognising them and turning them round."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from knn_core import limits
+from knn_core.arrays import Flags, Ints
+from knn_core.errors import InputError
+from knn_core.tables import vocabulary
+from knn_core.tables.blocks import as_slice, spread
+from knn_core.tables.cells import matches
+from knn_core.tables.names import counted, distinct_names, listed, name_key, tidy, words
+from knn_core.tables.table import Table
+
+MOST_ANNOTATIONS = 12  # columns at the left that may name or describe the genes
+READ_SUMMARY = r"^(__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)|N_(unmapped|multimapping|noFeature|ambiguous))$"
+ALIGNMENT_FILE = re.compile(r"(.*[/\\])?(.+?)([._]?Aligned.*|[._]sorted)?\.(bam|sam|cram)")
+
+
+def has_genes_in_rows(table: Table, like: Table | None) -> bool:
+    if like is not None:
+        known = set(like.columns)
+        if table.layout.header and sum(name in known for name in table.columns) > len(table.columns) / 2:
+            return False
+        if _gene_column(table, like)[1] > 0.5 and (like.samples is not None or len(table) > len(known) / 2):
+            return True
+        if like.samples is None:
+            return False
+    if not table.layout.header or len(table) < 2 or len(table.columns) > limits.MAX_FEATURES // 10:
+        return False
+    rows = spread(len(table), 500)
+    first_names = [words(name) for name in table.columns[:3]]
+    is_named = any(vocabulary.GENE.fullmatch(name) for name in first_names)
+    if table.mostly_numbers[0] and not is_named:
+        return False
+    first = table.text(0, rows)
+    samples = _sample_columns(table)
+    if (
+        samples.sum() < (1 if like else 2)
+        or len(first.unique()) < len(rows) / 2
+        or _has_class_column(table, samples, rows)
+    ):
+        return False
+    if is_named or matches(first, vocabulary.GENE_NAME).mean() > 0.5:
+        return True
+    # Only the shape is left: a long list of names beside columns called alike, such as ctrl_1 and ctrl_2.
+    stems = Counter(re.sub(r"\d+", "", table.columns[column]) for column in np.flatnonzero(samples))
+    alike = len(stems) <= samples.sum() / 2 or not table.headings[0]
+    return len(table) > max(samples.sum(), 20) and (alike or len(table) >= 1000) and "sample" not in first_names[0]
+
+
+def _sample_columns(table: Table) -> Flags:
+    described = np.array([bool(vocabulary.GENE_ANNOTATION.fullmatch(words(name))) for name in table.columns])
+    described[0] |= not table.headings[0] and bool(table.layout.header)
+    empty = (table.text_counts == 0) & (table.number_counts == 0)
+    return (table.mostly_numbers | empty) & ~described
+
+
+def _has_class_column(table: Table, samples: Flags, rows: Ints) -> bool:
+    """Whether this is an ordinary labelled table, even if its rows are genes."""
+    others = [
+        column
+        for column in np.flatnonzero(~table.mostly_numbers & (table.text_counts > 0))
+        if column and not vocabulary.GENE_ANNOTATION.fullmatch(words(table.headings[column]))
+    ]
+    per_sample = len(others) >= max(samples.sum(), 3) and len({table.headings[column] for column in others}) == 1
+    if not per_sample and any(len(table.text(column, rows).unique()) <= len(rows) / 2 for column in others[:20]):
+        return True
+    columns = np.flatnonzero(samples)
+    if any(
+        pattern.fullmatch(words(table.columns[c])) for c in columns for pattern in (vocabulary.LABEL, vocabulary.CLASS)
+    ):
+        return True
+    variety = [len(np.unique(table.numbers[rows, column])) for column in [*columns[:10], *columns[-10:]]]
+    return bool(1 < min(variety) <= min(10, np.median(variety) / 3))
+
+
+def _gene_column(table: Table, like: Table | None) -> tuple[int, float]:
+    """The column that names the genes best, and the share of its names that the training file has too."""
+    rows = spread(len(table), 2_000)
+    known = set(like.columns) if like else set()
+    scores = {}
+    for column in range(min(len(table.columns), MOST_ANNOTATIONS)):
+        is_named = bool(vocabulary.GENE.fullmatch(words(table.columns[column])))
+        if column == 0 or is_named or not table.mostly_numbers[column]:
+            names = [text.strip() for text in table.text(column, rows).to_pylist()]
+            shared = len(known.intersection(names)) / min(len(rows), len(known) or 1)
+            variety = len(set(names) - {""}) / len(rows)
+            spaced = sum(" " in name for name in names) / len(rows)
+            scores[column] = (shared, round(variety - spaced / 2, 1), -column)
+    best = max(scores, key=scores.__getitem__)
+    return best, scores[best][0]
+
+
+def transpose(table: Table, like: Table | None = None) -> Table:
+    gene_column = _gene_column(table, like)[0]
+    is_sample = _sample_columns(table)
+    is_sample[gene_column] = False
+    columns = np.flatnonzero(is_sample)
+    if not len(columns):
+        raise InputError("With genes in rows, each sample needs a column of numbers, and the file has none.")
+    if len(table) > limits.MAX_FEATURES:
+        raise InputError(f"The file has {len(table):,} genes. The limit is {limits.MAX_FEATURES:,}.")
+
+    notes = [
+        note for note in table.notes if not note.startswith("Columns that share") and "under the column" not in note
+    ]
+    texts = pc.utf8_trim_whitespace(table.text(gene_column))
+    summary = matches(texts, READ_SUMMARY)
+    rows = np.flatnonzero(~summary)
+    if not len(rows):
+        raise InputError("The file has no genes, only counts of unassigned reads.")
+    headings = [tidy(text) or f"row_{row + 1}" for row, text in enumerate(texts.filter(~summary).to_pylist())]
+    genes, repeated = distinct_names(headings)
+    samples, repeated_samples = distinct_names([table.headings[column] or table.columns[column] for column in columns])
+    notes.append(f"Genes are in rows: {counted(len(genes), 'gene')} and {counted(len(samples), 'sample')}.")
+    skipped = [
+        table.headings[column] or table.columns[column]
+        for column in np.flatnonzero(~is_sample)
+        if column != gene_column
+    ]
+    for what, names in (
+        ("Skipped the columns that are not samples", list(dict.fromkeys(skipped))),
+        ("Skipped the rows that count unassigned reads", texts.filter(summary).to_pylist()),
+        ("Genes that share a name were kept apart as _2, _3 and so on", repeated),
+        ("Samples that share a name were kept apart as _2, _3 and so on", repeated_samples),
+    ):
+        if names:
+            notes.append(f"{what}: {listed(names)}.")
+
+    about = {
+        tidy(row[table.column_starts[gene_column]].as_py()) or f"heading_{index + 2}": row.take(
+            table.column_starts[columns]
+        )
+        for index, row in enumerate(table.subheadings)
+    }
+    if about:
+        notes.append(f"The rows under the sample names describe the samples: {listed(about)}.")
+    return replace(
+        table,
+        columns=genes,
+        headings=tuple(headings),
+        samples=samples,
+        about_samples=about,
+        row_starts=table.column_starts[columns],
+        column_starts=table.row_starts[rows],
+        numbers=table.numbers[as_slice(rows)][:, as_slice(columns)].T,
+        kinds=table.kinds[as_slice(rows)][:, as_slice(columns)].T,
+        layout=replace(table.layout, genes_in_rows=True),
+        notes=tuple(notes),
+    )
+
+
+def sample_key(name: str) -> str:
+    """Equal for a sample's name, the path of its alignment file (featureCounts), and R's X before a digit."""
+    path = ALIGNMENT_FILE.fullmatch(name)
+    return re.sub(r"^x(?=\d)", "", name_key(path[2] if path else name.removesuffix(".0")))
+
+
+def geo_header_line(text: bytes) -> int | None:
+    """The line of the sample names, if this is a GEO series matrix."""
+    begin = (
+        text.find(b"!series_matrix_table_begin") if text[:20].lstrip(b'"').startswith((b"!Series", b"!Sample")) else -1
+    )
+    return text.count(b"\n", 0, begin) + 2 if begin >= 0 else None
+
+
+def with_geo_characteristics(table: Table) -> Table:
+    """Cells such as 'Tissue: liver' above a series matrix become a Tissue for each sample."""
+    about: dict[str, list[str]] = {}
+    for row in np.flatnonzero(table.grid.lines < (table.layout.header or 0)):
+        cells = table.grid.row(row)
+        field = re.fullmatch(r"!Sample_(characteristics|source_name|title)(_ch\d)?", cells[0]) if cells else None
+        if not field:
+            continue
+        for sample, column in enumerate(table.row_starts[table.row_starts < len(cells)]):
+            key, colon, value = cells[column].partition(":")
+            if field[1] != "characteristics" or not colon:
+                key, value = field[1].replace("_", " "), cells[column]
+            key = tidy(key) + (field[2] if field[2] not in (None, "_ch1") else "")
+            if value.strip():
+                values = about.setdefault(key, [""] * len(table))
+                values[sample] = f"{values[sample]}; {value.strip()}".removeprefix("; ")
+    notes = [note for note in table.notes if "above the table" not in note and "!series_matrix_table_end" not in note]
+    notes.append(f"This is a GEO series matrix. It describes its samples by {listed(about) or 'nothing'}.")
+    return replace(table, about_samples={key: pa.array(values) for key, values in about.items()}, notes=tuple(notes))

@@ -1,0 +1,212 @@
+"""Finding the column names and the first row of data."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from knn_core.arrays import Flags, Ints
+from knn_core.errors import InputError
+from knn_core.tables import vocabulary
+from knn_core.tables.blocks import spread
+from knn_core.tables.cells import BLANK, PLAIN, TEXT, Cells, Kinds
+from knn_core.tables.names import name_key, tidy, words
+from knn_core.tables.table import Table
+
+SEARCHED_ROWS = 1_000
+SEARCHED_COLUMNS = 200
+SAMPLE_ROWS = 200
+MOST_SUBHEADINGS = 10
+COLUMN_WORDS = (vocabulary.LABEL, vocabulary.CLASS, vocabulary.IDENTIFIER, vocabulary.GENE)
+
+
+class Rows:
+    """What the rows of a grid look like, judged by their first columns and by a sample of rows."""
+
+    def __init__(self, cells: Cells) -> None:
+        self.cells, self.grid = cells, cells.grid
+        self.filled = self._count(cells.kinds != BLANK)
+        self.number_counts = self._count(cells.kinds >= PLAIN)
+        self.used = np.flatnonzero(self.filled)
+        if not len(self.used):
+            raise InputError("The file is empty.")
+        several = self.used[self.filled[self.used] > 1]
+        voters = several if len(several) > len(self.used) / 4 else self.used
+        votes = np.bincount(self.grid.widths[voters])
+        self.width = len(votes) - 1 - int(votes[::-1].argmax())
+        regular = voters[self.grid.widths[voters] == self.width]
+        self.sample = regular[spread(len(regular), SAMPLE_ROWS)]
+        self.usual_fill = float(np.median(self.filled[self.sample]))
+        kinds = self.kinds(self.sample[len(self.sample) // 4 :], self.width)  # clear of titles and headers
+        numbers = (kinds >= PLAIN).sum(axis=0)
+        self.numeric = (numbers > 0) & (numbers >= (kinds == TEXT).sum(axis=0))
+
+    def _count(self, flags: Flags) -> Ints:
+        bounds = np.stack([self.grid.starts, self.grid.starts + self.grid.widths], axis=1).ravel()
+        if not len(bounds):
+            return np.zeros(0, np.int64)
+        sums = np.add.reduceat(flags.view(np.uint8), bounds[bounds < len(flags)], dtype=np.uint32)
+        return np.where(self.grid.widths > 0, sums[::2], 0).astype(np.int64)
+
+    def kinds(self, rows: Ints, width: int) -> Kinds:
+        across = np.arange(width)
+        kinds = self.cells.kinds.take(self.grid.starts[rows, None] + across, mode="clip")
+        return kinds * (across < self.grid.widths[rows, None])
+
+    def texts(self, row: int) -> list[str]:
+        return [tidy(text) for text in self.grid.row(row, SEARCHED_COLUMNS)]
+
+    @cached_property
+    def sample_texts(self) -> list[list[str]]:
+        return [self.grid.row(row, SEARCHED_COLUMNS) for row in self.sample[spread(len(self.sample), 60)]]
+
+    def balance(self, row: int) -> int:
+        """Numbers minus text in the columns that hold numbers. Below zero, the row is not data."""
+        kinds = self.kinds(np.array([row]), self.width)[0, self.numeric]
+        return int((kinds >= PLAIN).sum() - (kinds == TEXT).sum())
+
+    def is_full(self, row: int) -> bool:
+        """Whether the row spans the table, as a title or a comment does not."""
+        first = self.grid.row(row, 1)[0].lstrip() if self.grid.widths[row] else ""
+        if first.startswith("```") or (first.startswith(vocabulary.COMMENT) and self.grid.widths[row] != self.width):
+            return False
+        lacks_row_name = self.grid.widths[row] == self.width - 1 or not first
+        return bool(
+            self.filled[row] > self.usual_fill / 2 or (lacks_row_name and self.filled[row] == self.usual_fill - 1)
+        )
+
+    def is_units(self, row: int) -> bool:
+        texts = [text.casefold() for text in self.texts(row) if text]
+        return sum(bool(vocabulary.UNIT.fullmatch(text)) for text in texts) > len(texts) / 2
+
+
+def find_header(rows: Rows, line: int | None, like: Table | None) -> tuple[int | None, Ints, Ints]:
+    """The row of the names (if any), the rows of units or types under it, and the rows after those."""
+    top = rows.used[:SEARCHED_ROWS]
+    header: int | None
+    if line:
+        found = rows.used[rows.grid.lines[rows.used] == line]
+        if not len(found):
+            raise InputError(f"Line {line} is empty or past the end of the file, so it cannot hold the column names.")
+        header = int(found[0])
+    elif line == 0:
+        header = None
+    else:
+        header = _known_header(rows, top, like)
+        if header is None:
+            header = _header_above_numbers(rows, top) if rows.numeric.any() else _header_above_text(rows, top, like)
+    if header is None:
+        first = next((row for row in top if rows.is_full(row) or rows.balance(row) > 0), top[0])
+        return None, top[:0], rows.used[rows.used >= first]
+    below = rows.used[rows.used > header]
+    count = 0
+    while count < min(len(below) - 1, MOST_SUBHEADINGS) and _is_subheading(rows, below[count]):
+        count += 1
+    return header, below[:count], below[count:]
+
+
+def _is_subheading(rows: Rows, row: int) -> bool:
+    kinds = rows.kinds(np.array([row]), rows.width)[0]
+    if not rows.numeric.any() or not (kinds[rows.numeric] == TEXT).any():
+        return (
+            not (kinds >= PLAIN).any()
+            and all(set(text) <= set("-:=") for text in rows.texts(row))
+            and ("---" in "".join(rows.texts(row)))
+        )
+    if (kinds[rows.numeric] >= PLAIN).any():
+        return False
+    return rows.numeric.sum() > 1 or rows.is_units(row)
+
+
+def _known_header(rows: Rows, top: Ints, like: Table | None) -> int | None:
+    """The first row made mostly of the training file's column names."""
+    if like is None or not like.layout.header or like.samples is not None:
+        return None
+    known = {name_key(name) for name in like.columns[: 5 * SEARCHED_COLUMNS]}
+    for row in top[:20]:
+        keys = {name_key(text) for text in rows.texts(row) if text}
+        shared = keys & known
+        named = any(not key.isdigit() for key in shared) or len(shared) >= max(3, len(known) - 2)
+        if named and len(shared) > max(len(keys), min(rows.usual_fill, SEARCHED_COLUMNS)) / 2:
+            return int(row)
+    return None
+
+
+def _header_above_numbers(rows: Rows, top: Ints) -> int | None:
+    above: list[int] = []
+    full = (int(row) for row in top if rows.is_full(row))
+    row = next(full, None)
+    while row is not None:
+        following = next(full, None)
+        balance = rows.balance(row)
+        if balance >= 0 and not above and _names_are_numbers(rows, row):
+            return row
+        if balance < 0:
+            above.append(row)
+        elif balance > 0 and (following is None or rows.balance(following) >= 0 or _is_complete(rows, above)):
+            break
+        row = following
+    candidates = [row for row in above if not rows.is_units(row)] or above[:1]
+    if not candidates:  # a header that is short of names is still a header
+        before = [int(other) for other in top if row is not None and other < row and rows.filled[other] > 1]
+        plain = [other for other in before if not rows.texts(other)[0].startswith(vocabulary.COMMENT)]
+        return plain[-1] if plain and not rows.number_counts[plain[-1]] and rows.balance(plain[-1]) < 0 else None
+    # Names differ from one another, while group names above them and units below them repeat.
+    variety = [len(set(rows.texts(row)) - {""}) + (not rows.texts(row)[0]) for row in candidates]
+    best = [row for row, count in zip(candidates, variety, strict=True) if count == max(variety)]
+    return best[0] if rows.width > 3 and not rows.texts(best[0])[0].startswith(vocabulary.COMMENT) else best[-1]
+
+
+def _is_complete(rows: Rows, above: Sequence[int]) -> bool:
+    return bool(above) and rows.width > 3 and rows.filled[above[-1]] >= rows.usual_fill
+
+
+def _names_are_numbers(rows: Rows, row: int) -> bool:
+    """Whether a first row of numbers is a header: 0, 1, 2, ..., years, wavelengths or numbered samples."""
+    texts = rows.texts(row)
+    start, width = rows.grid.starts[row], min(rows.grid.widths[row], rows.width)
+    values = rows.cells.numbers[start : start + width]
+    values = values[np.isfinite(values)]
+    others = rows.sample[rows.sample > row]
+    if not len(others) or len(np.unique(values)) < len(values):
+        return False
+    unseen = [
+        text
+        for column, text in enumerate(texts[:width])
+        if rows.cells.kinds[start + column] == TEXT
+        and sum(tidy(other[column]) == text for other in rows.sample_texts) <= 1
+    ]
+    if any(pattern.fullmatch(words(text)) for text in unseen if len(text) > 1 for pattern in COLUMN_WORDS):
+        return len(others) > 2 or len(values) > 3
+    if rows.balance(row) == 0 and unseen and any(rows.numeric[texts.index(text)] for text in unseen):
+        return True
+    below = rows.cells.numbers[rows.grid.starts[others, None] + np.arange(min(rows.width, SEARCHED_COLUMNS))]
+    if not texts[0] and (rows.kinds(others, 1) != BLANK).all() and (values == np.rint(values)).all():
+        return len(others) > 2 and len(set(other[0] for other in rows.sample_texts)) == len(rows.sample_texts)
+    with np.errstate(all="ignore"):
+        steps = np.diff(values)
+        ascending = (np.diff(below[:, rows.numeric[:SEARCHED_COLUMNS]]) > 0).all(axis=1).mean()
+        fractional = np.nanmax(np.where(np.isfinite(below), below % 1, 0)) > 0
+        counts_up = len(values) >= (3 if fractional else 5) and (steps == 1).all() and values[0] % 1 == 0
+        counts_up |= fractional and np.array_equal(values, [0, 1]) and bool(unseen)
+        return bool(
+            (counts_up and (fractional or ascending < 0.5))
+            or (len(values) > 11 and (steps > 0).all() and not ascending)
+        )
+
+
+def _header_above_text(rows: Rows, top: Ints, like: Table | None) -> int | None:
+    """Among columns of text, the names are the cells that do not come again further down."""
+    full = [int(row) for row in top[:50] if rows.is_full(row)] or [int(top[0])]
+    fullest = max(rows.filled[full[:3]])
+    row = next(row for row in full if rows.filled[row] >= 0.75 * fullest)
+    texts = rows.texts(row)
+    if like is not None and not like.layout.header:
+        return None
+    others = [other for other in ([tidy(text) for text in sample] for sample in rows.sample_texts) if other != texts]
+    again = sum(
+        any(text == other[column] for other in others) for column, text in enumerate(texts[: rows.width]) if text
+    )
+    return None if again > len(texts) / 2 else row

@@ -1,0 +1,125 @@
+"""Matching the columns of a second file to those of the training file."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knn_core.data.dataset import Dataset, NewRows
+from knn_core.errors import InputError
+from knn_core.tables.build import Loaded
+from knn_core.tables.categories import respell
+from knn_core.tables.cells import MISSING_NUMBER
+from knn_core.tables.columns import Columns
+from knn_core.tables.names import counted, listed, locate, quoted
+from knn_core.tables.new_rows import code_rows, row_ids
+from knn_core.tables.sheet import join_sheet, row_names
+from knn_core.tables.table import Table
+
+FEWEST_GENES = 1_000  # a table of samples in rows with this many numeric features is a gene matrix too
+FEWEST_SHARED = 0.5
+
+
+def match_rows(table: Table, loaded: Loaded, sheet: Table | None = None) -> tuple[Dataset, NewRows]:
+    """The training data, narrowed to the genes that both files have, and the rows of `table` coded like it."""
+    dataset = loaded.dataset
+    notes = [f"{table.name}: {note}" for note in table.notes]
+    names = table.columns
+    if table.samples is None and not (table.layout.header and loaded.table.layout.header):
+        names = _names_by_position(table, loaded, notes)
+    columns = np.array(locate(dataset.features, names))
+
+    if loaded.table.samples is not None or table.samples is not None or len(dataset.numeric) >= FEWEST_GENES:
+        dataset, columns = _shared_genes(table, loaded, columns, notes)
+    elif (columns < 0).any():
+        missing = [name for name, column in zip(dataset.features, columns, strict=True) if column < 0]
+        raise InputError(
+            f"{table.name} lacks {counted(len(missing), 'column')} that the training file uses: {listed(missing)}. "
+            f"Its columns are {listed(names)}. Add what is missing, or leave it out of the features."
+        )
+
+    rows = np.arange(len(table))
+    values, value_notes = code_rows(table, rows, columns, dataset)
+    id_column = locate([loaded.id_column], names)[0] if loaded.id_column else -1
+    ids = row_ids(table, id_column if id_column >= 0 else _own_id_column(table, columns))
+    labels = _labels(table, names, dataset, sheet, notes)
+    return dataset, NewRows(values, table.original(rows), ids, labels, (*notes, *value_notes))
+
+
+def _own_id_column(table: Table, features: NDArray[Any]) -> int | None:
+    column = Columns(table).id_column if len(table.columns) > len(features) else None
+    return None if column is None or column in features else column
+
+
+def _names_by_position(table: Table, loaded: Loaded, notes: list[str]) -> tuple[str, ...]:
+    """Without names on both sides, the number of columns tells which of the training file's are there."""
+    dataset, known = loaded.dataset, loaded.table.columns
+    if table.layout.header and -1 not in locate(dataset.features, table.columns):
+        return table.columns
+    unlabelled = tuple(name for name in known if name != dataset.label)
+    with_label = (
+        tuple(name for name in known if name == dataset.label or name in set(dataset.features))
+        if len(known) < FEWEST_GENES
+        else known
+    )
+    for names in (known, unlabelled, dataset.features, with_label):
+        if len(names) == len(table.columns):
+            notes.append("One of the files has no column names, so the columns were matched by position.")
+            return names
+    raise InputError(
+        f"One of the files has no column names, so columns are matched by position. {table.name} has "
+        f"{counted(len(table.columns), 'column')}, but needs {len(unlabelled)}, or {len(known)} with the label."
+    )
+
+
+def _shared_genes(
+    table: Table, loaded: Loaded, columns: NDArray[Any], notes: list[str]
+) -> tuple[Dataset, NDArray[Any]]:
+    dataset, training = loaded.dataset, loaded.table
+    absent = [dataset.features[index] for index in np.flatnonzero(columns < 0)]
+    if table.headings != training.headings:
+        counts = Counter(training.headings) | Counter(table.headings)
+        twins = [
+            index for index, column in enumerate(columns.tolist()) if column >= 0 and counts[table.headings[column]] > 1
+        ]
+        if twins and table.layout.header:
+            columns[twins] = -1
+            names = listed(dataset.features[index] for index in twins)
+            notes.append(f"Genes that share a name cannot be paired between the files, and are not used: {names}.")
+    shared = np.flatnonzero(columns >= 0)
+    if len(shared) == len(columns):
+        return dataset, columns
+    summary = f"{table.name} has {len(shared):,} of the {len(columns):,} genes of the training file"
+    if len(shared) < FEWEST_SHARED * len(columns) and len(shared) < FEWEST_GENES:
+        raise InputError(
+            f"{summary}, which is too few. The training file names them like {listed(dataset.features[:2])}, "
+            f"and this one like {listed(table.columns[:2])}."
+        )
+    notes.append(f"{summary}. Only those are used." + (f" It lacks {listed(absent)}." if absent else ""))
+    return dataset.select(shared.tolist()), columns[shared]
+
+
+def _labels(
+    table: Table, names: tuple[str, ...], dataset: Dataset, sheet: Table | None, notes: list[str]
+) -> NDArray[Any] | None:
+    about = dict(table.about_samples)
+    if sheet is not None:
+        joined = join_sheet(row_names(Columns(table))[1], sheet)
+        if len(joined.only_in_table) < len(table):
+            about |= joined.about
+            notes += replace(joined, only_in_sheet=[]).notes()
+    position = locate([dataset.label], [*names, *about])[0]
+    if position < 0:
+        return None
+    texts = table.text(position) if position < len(names) else list(about.values())[position - len(names)]
+    coded = respell(texts, dataset.classes, table.layout.na_is_missing)
+    extra = coded.names[len(dataset.classes) :]
+    spellings = ["" if name.casefold() in MISSING_NUMBER else name for name in extra]
+    labels = replace(coded, names=(*dataset.classes, *spellings)).spelled()
+    if unknown := [name for name in spellings if name]:
+        notes.append(f"{quoted(dataset.label)} has classes that the training file lacks: {listed(unknown)}.")
+    return labels if (labels != "").any() else None

@@ -1,0 +1,103 @@
+"""Names of columns, classes and samples: tidying them, comparing them and putting them in messages."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+MOST_LISTED = 5
+LONGEST_QUOTED = 60
+INVISIBLE = re.compile("[\x00\x1a\u200b\ufeff]")
+WORD = re.compile(r"[^\W_]+")
+CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
+
+
+def tidy(text: str) -> str:
+    """Without padding, runs of spaces or invisible characters, and with accents composed."""
+    if text.isascii() and text.isalnum():
+        return text
+    return " ".join(unicodedata.normalize("NFC", INVISIBLE.sub("", text)).split())
+
+
+def value_key(text: str) -> str:
+    """Equal for two spellings of one value: 'Not fire' and 'not  fire.', or '1' and '1.0'."""
+    key = unicodedata.normalize("NFKC", text).casefold().replace(" ", "")
+    whole = WHOLE_NUMBER.fullmatch(key)
+    return whole[1] if whole else key.removesuffix(".") or key
+
+
+def name_key(name: str) -> str:
+    """Equal for two spellings of one name: 'Bill length (mm)' and 'bill_length_mm'."""
+    return "".join(WORD.findall(name.casefold())) or name
+
+
+def words(name: str) -> str:
+    """'PassengerId' -> 'passenger id'"""
+    return " ".join(WORD.findall(CAMEL_HUMP.sub(" ", name).casefold()))
+
+
+def numbered(position: int) -> str:
+    return f"column_{position + 1}"
+
+
+def distinct_names(names: Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The names with repeats told apart as name, name_2, ..., and the names that were repeated."""
+    taken = set(names)
+    if len(taken) == len(names):
+        return tuple(names), ()
+    seen: Counter[str] = Counter()
+    result = []
+    for name in names:
+        seen[name] += 1
+        new = name
+        if seen[name] > 1:
+            while (new := f"{name}_{seen[name]}") in taken:
+                seen[name] += 1
+            taken.add(new)
+        result.append(new)
+    return tuple(result), tuple(name for name, count in seen.items() if count > 1)
+
+
+def locate(wanted: Sequence[str], among: Sequence[str]) -> list[int]:
+    """Where each wanted name is, or -1. A name spelled differently counts if no other could be meant."""
+    exact = {name: position for position, name in enumerate(among)}
+    found = [exact.get(name, -1) for name in wanted]
+    if -1 not in found:
+        return found
+    used = set(found)
+    free = {position: name_key(name) for position, name in enumerate(among) if position not in used}
+    asked = {index: name_key(name) for index, name in enumerate(wanted) if found[index] < 0}
+    offers, requests = Counter(free.values()), Counter(asked.values())
+    loose = {key: position for position, key in free.items() if offers[key] == requests[key] == 1}
+    for index, key in asked.items():
+        found[index] = loose.get(key, -1)
+    return found
+
+
+def quoted(text: str) -> str:
+    text = tidy(text[: 4 * LONGEST_QUOTED])
+    return f'"{text[:LONGEST_QUOTED]}..."' if len(text) > LONGEST_QUOTED else f'"{text}"'
+
+
+def joined(items: Sequence[Any], quote: bool = False) -> str:
+    """'a, b and c', cut short after a few."""
+    shown = [quoted(item) if quote else str(item) for item in items[:MOST_LISTED]]
+    if len(items) > MOST_LISTED:
+        shown.append(f"{len(items) - MOST_LISTED:,} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def listed(names: Iterable[str]) -> str:
+    return joined(list(names), quote=True)
+
+
+def on_lines(lines: Any) -> str:
+    return f"line {lines[0]}" if len(lines) == 1 else f"lines {joined(lines)}"
+
+
+def counted(count: Any, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,81 @@
+"""From bytes to a Table. The format is told by the content."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import pyarrow as pa
+
+from knn_core.errors import InputError
+from knn_core.tables import genes
+from knn_core.tables.body import cut_table
+from knn_core.tables.cells import Cells
+from knn_core.tables.decimals import settle_decimals
+from knn_core.tables.delimited import split_text
+from knn_core.tables.names import listed, quoted
+from knn_core.tables.parquet import read_parquet
+from knn_core.tables.separator import guess_separator
+from knn_core.tables.source import Source, check_size, decode, gunzip
+from knn_core.tables.table import ReadOptions, Table
+from knn_core.tables.workbook import read_workbook
+
+GUESS_ALL = ReadOptions()
+WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def read_table(source: Source, options: ReadOptions = GUESS_ALL, like: Table | None = None) -> Table:
+    """Reads a file. `like` is the training table, which settles what a small second file leaves open."""
+    try:
+        return _read(source, options, like)
+    except InputError as error:
+        raise InputError(f"{source.name}: {error}") from None
+    except (MemoryError, pa.ArrowCapacityError):
+        raise InputError(f"{source.name}: There is not enough memory to read the file.") from None
+    except pa.ArrowInvalid:
+        raise InputError(f"{source.name}: The text cannot be split into cells. The file may be damaged.") from None
+
+
+def _read(source: Source, options: ReadOptions, like: Table | None) -> Table:
+    check_size(len(source.data))
+    packed = source.data.startswith(b"\x1f\x8b")
+    data = gunzip(source.data) if packed else source.data
+    if not data:
+        raise InputError("The file is empty.")
+    na_is_missing = options.na_is_missing
+    if na_is_missing is None:
+        na_is_missing = bool(like and like.layout.na_is_missing)
+    layout = ReadOptions(header=options.header, genes_in_rows=False, na_is_missing=na_is_missing)
+    sheets: tuple[str, ...] = ()
+    geo_line = None
+
+    if data.startswith(WORKBOOKS):
+        grid, sheet, sheets = read_workbook(data, options.sheet)
+        layout, kind = replace(layout, sheet=sheet), "workbook"
+    elif data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:200]):
+        grid, layout, kind = read_parquet(data), replace(layout, header=1), "Parquet"
+    else:
+        text, encoding = decode(data)
+        if geo_line := genes.geo_header_line(text):
+            layout = replace(layout, header=options.header or geo_line)
+        separator = options.separator or _separator(text, like)
+        grid, layout, kind = split_text(text, separator), replace(layout, separator=separator), f"text, {encoding}"
+
+    table = cut_table(source.name, Cells.of(grid), layout, like)
+    notes = table.notes
+    if len(sheets) > 1 and options.sheet is None:
+        notes = (f"Read the sheet {quoted(sheet)}. The workbook has {listed(sheets)}.", *notes)
+    table = replace(table, asked=options, format=kind + ", gzip" * packed, sheets=sheets, notes=notes)
+    table = settle_decimals(table, like.layout.decimal if like else None)
+    if options.genes_in_rows or (options.genes_in_rows is None and (geo_line or genes.has_genes_in_rows(table, like))):
+        table = genes.transpose(table, like)
+        return genes.with_geo_characteristics(table) if geo_line else table
+    return table
+
+
+def _separator(text: bytes, like: Table | None) -> str:
+    """A file that starts with just one of the training file's names has one column, whatever its cells hold."""
+    first_line = text[:1000].partition(b"\n")[0].decode(errors="replace")
+    separator = guess_separator(text)
+    if like is not None and separator in ", " and first_line.strip() in like.columns:
+        return "\t"
+    return separator

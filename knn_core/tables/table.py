@@ -1,0 +1,100 @@
+"""A file once it is read: named columns, with a sample in each row."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from knn_core.arrays import Flags, Floats, Ints
+from knn_core.tables.cells import BLANK, PLAIN, TEXT, Kinds
+from knn_core.tables.grid import Grid
+from knn_core.tables.names import distinct_names
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SAMPLE = "sample"
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read a file. None leaves it to be guessed."""
+
+    separator: str | None = None  # " " stands for any run of spaces and tabs
+    decimal: str | None = None
+    header: int | None = None  # the line of the column names, from 1; 0 if there are none
+    sheet: str | None = None
+    genes_in_rows: bool | None = None
+    na_is_missing: bool | None = None  # whether NA and None in a text column are missing values
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table:
+    """The text of cell (r, c) is at `row_starts[r] + column_starts[c]` in the grid, so transposing copies nothing."""
+
+    name: str
+    columns: tuple[str, ...]
+    grid: Grid
+    row_starts: Ints
+    column_starts: Ints
+    numbers: Floats  # (rows, columns); NaN where a cell is not a number
+    kinds: Kinds
+    layout: ReadOptions = ReadOptions()
+    asked: ReadOptions = ReadOptions()  # the part of the layout that was not guessed
+    format: str = ""
+    sheets: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    headings: tuple[str, ...] = ()  # the column names before blanks and repeats were mended
+    subheadings: tuple[pa.Array, ...] = ()  # the skipped rows under the names, at `column_starts`
+    samples: tuple[str, ...] | None = None  # the names of the rows, if they were the file's columns
+    about_samples: Mapping[str, pa.Array] = field(default_factory=dict)  # may be label or group, never a feature
+
+    def __len__(self) -> int:
+        return len(self.row_starts)
+
+    @cached_property
+    def number_counts(self) -> Ints:
+        return (self.kinds >= PLAIN).sum(axis=0, dtype=np.int32).astype(np.int64)
+
+    @cached_property
+    def text_counts(self) -> Ints:
+        return (self.kinds == TEXT).sum(axis=0, dtype=np.int32).astype(np.int64)
+
+    @property
+    def mostly_numbers(self) -> Flags:
+        return self.number_counts > self.text_counts
+
+    def text(self, column: int, rows: Ints | slice = slice(None)) -> pa.Array:
+        """A column as it was written, except that the cells of a broken line are blank."""
+        texts = self.grid.take(self.row_starts[rows] + self.column_starts[column])
+        blank = self.kinds[rows, column] == BLANK
+        return pc.if_else(blank, "", texts) if blank.any() else texts
+
+    def lines(self, rows: Ints | int, columns: Ints | int = 0) -> Ints:
+        """The lines of the file that hold these cells."""
+        order = np.argsort(self.grid.starts, kind="stable")
+        positions = np.atleast_1d(self.row_starts[rows] + self.column_starts[columns])
+        return self.grid.lines[order[np.searchsorted(self.grid.starts[order], positions, side="right") - 1]]
+
+    def preview(self, rows: int = 20, columns: int = 30) -> pd.DataFrame:
+        """The top left corner, as text."""
+        return self._frame(np.arange(len(self))[:rows], range(len(self.columns))[:columns])
+
+    def original(self, rows: Ints) -> pd.DataFrame:
+        """These rows as they came, to be written back. Of a gene matrix, only the sample names."""
+        return self._frame(rows, range(len(self.columns) if self.samples is None else 0))
+
+    def _frame(self, rows: Ints, columns: Sequence[int]) -> pd.DataFrame:
+        cells = self.grid.take((self.row_starts[rows, None] + self.column_starts[list(columns)]).ravel())
+        by_column = cells.take(np.arange(len(cells)).reshape(len(rows), len(columns)).T.ravel()).cast(pa.large_string())
+        arrays = [by_column.slice(index * len(rows), len(rows)) for index in range(len(columns))]
+        names = [self.columns[column] for column in columns]
+        if self.samples is not None:
+            arrays, names = [pa.array(self.samples, pa.string()).take(rows), *arrays], [SAMPLE, *names]
+        return pa.table(arrays, names=distinct_names(names)[0]).to_pandas()
