@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from knn_core import limits
 from knn_core.arrays import Ints
@@ -20,7 +22,7 @@ from knn_core.tables.features import BY_CHOICE, choose_features, spelling_notes
 from knn_core.tables.genes import transpose
 from knn_core.tables.names import counted, listed, locate, on_lines, quoted
 from knn_core.tables.new_rows import code_rows, row_ids
-from knn_core.tables.roles import find_candidates, rank_groups, rank_labels
+from knn_core.tables.roles import find_candidates, rank_groups, rank_labels, with_pairs
 from knn_core.tables.sheet import best_match, join_sheet, row_names
 from knn_core.tables.table import Table
 
@@ -34,6 +36,10 @@ class Choices:
     ignore: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()  # columns to put back, beside those used anyway
     group: str | None = None  # None leaves it to be guessed; "" is no grouping
+
+    @property
+    def wanted(self) -> tuple[str, ...]:
+        return (*(self.features or ()), *self.keep)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,53 +61,25 @@ def build_dataset(
     table: Table, choices: Choices = GUESS_ALL, sheet: Table | None = None, new: Table | None = None
 ) -> Loaded:
     """`sheet` is a sample sheet. `new` is the table to be classified: the column it lacks is likely the label."""
-    columns = Columns(table)
-    about, barred, notes = dict(table.about_samples), {}, list(table.notes)
-    if sheet is not None:
-        columns, about, barred, notes = _with_sheet(columns, sheet)
-        table = columns.table
-    names = [*about, *table.columns]
+    columns, about, barred, notes = _with_sheet(Columns(table), sheet)
+    table, about = columns.table, with_pairs(about)
+    choices = _as_the_table_spells_them(choices, [*about, *table.columns])
 
     def text_of(name: str) -> pa.Array:
         return about[name] if name in about else columns.text(table.columns.index(name))
 
     candidates = find_candidates(columns, about)
     label_options = rank_labels(candidates, table, new)
-    if choices.label is None:
-        label = _first_label([name for name in label_options if name not in _spoken_for(choices)], table, about)
-        notes.append(f"The label was guessed: {quoted(label)}.")
-    else:
-        label = _resolve([choices.label], names)[0]
+    label = choices.label or _guess_label(label_options, choices, table, about, notes)
     labels = _classes(label, text_of(label), table)
     rows = np.flatnonzero(labels.codes >= 0)
     notes += spelling_notes([(label, labels)], "class")
 
     group_options, clear, likely = rank_groups(candidates, label)
-    wanted = _resolve([*(choices.features or ()), *choices.keep], names)
-    group = _resolve([choices.group], names)[0] if choices.group else None
-    if choices.group is None and clear and clear not in wanted:
-        group = clear
-        notes.append(
-            f"Rows with the same {quoted(clear)} are kept in one fold, so that none is tested on its own twin."
-        )
-    elif choices.group is None and likely:
-        notes.append(f"Values of {quoted(likely)} repeat. If such rows belong together, choose it as the group.")
+    group = _guess_group(clear, likely, choices, notes) if choices.group is None else choices.group or None
     if group == label:
         raise InputError(f"{quoted(label)} cannot be both the label and the group.")
-    if outside := [name for name in wanted if name in about and name not in (label, group)]:
-        raise InputError(
-            f"A column that describes the samples can be the label or the group, but not a feature: {listed(outside)}."
-        )
-
-    put_back = set(locate(wanted, table.columns)) if wanted else set()
-    if choices.features is not None:
-        barred |= {column: BY_CHOICE for column in range(len(table.columns)) if column not in put_back}
-    unwanted = [(name, BY_CHOICE) for name in _resolve(choices.ignore, names)] + [(group or "", GROUP), (label, "")]
-    positions = locate([name for name, _ in unwanted if name], table.columns) if len(unwanted) > 0 else []
-    barred |= {
-        at: why for at, (_, why) in zip(positions, [pair for pair in unwanted if pair[0]], strict=True) if at >= 0
-    }
-    features = choose_features(columns, rows, barred, put_back)
+    features = choose_features(columns, rows, *_barred_and_put_back(table, choices, label, group, barred))
 
     ids = row_ids(table, columns.id_column)
     dataset = Dataset(
@@ -116,15 +94,7 @@ def build_dataset(
         group=group,
         groups=_groups(text_of(group), rows) if group else None,
     )
-    blank = np.flatnonzero(labels.codes < 0)
-    unlabelled = None
-    if len(blank):
-        where = listed(ids[blank]) if table.samples is not None else on_lines(table.lines(blank))
-        notes.append(f"Not used for training, for want of a label: {counted(len(blank), 'row')} ({where}).")
-        blank = blank[table.kinds[blank].any(axis=1)]  # a broken line is not a row to classify
-    if len(blank):
-        values, blank_notes = code_rows(table, blank, np.array(locate(dataset.features, table.columns)), dataset)
-        unlabelled = NewRows(values, table.original(blank), ids[blank], notes=tuple(blank_notes))
+    unlabelled = _unlabelled(table, np.flatnonzero(labels.codes < 0), ids, dataset, notes)
     return Loaded(
         replace(dataset, notes=(*notes, *features.notes, *warnings_about(dataset))),
         table,
@@ -132,13 +102,18 @@ def build_dataset(
         tuple(dict.fromkeys([*label_options, label])),
         tuple(dict.fromkeys([*group_options, *([group] if group else [])])),
         unlabelled,
-        choices.label is None,
+        not choices.label,
         None if columns.id_column is None else table.columns[columns.id_column],
     )
 
 
-def _with_sheet(columns: Columns, sheet: Table) -> tuple[Columns, dict[str, pa.Array], dict[int, str], list[str]]:
+def _with_sheet(
+    columns: Columns, sheet: Table | None
+) -> tuple[Columns, dict[str, pa.Array], dict[int, str], list[str]]:
+    """The columns, what else is known about each row, the column that the join used up, and the notes so far."""
     table = columns.table
+    if sheet is None:
+        return columns, dict(table.about_samples), {}, list(table.notes)
     column, names = row_names(columns)
     if table.samples is None and table.asked.genes_in_rows is None:
         across = best_match(table.columns, sheet)[2] / len(table.columns)
@@ -156,13 +131,53 @@ def _with_sheet(columns: Columns, sheet: Table) -> tuple[Columns, dict[str, pa.A
     return columns, {**table.about_samples, **joined.about}, barred, notes
 
 
-def _spoken_for(choices: Choices) -> set[str | None]:
-    return {*(choices.features or ()), *choices.ignore, choices.group}
+def _as_the_table_spells_them(choices: Choices, names: Sequence[str]) -> Choices:
+    label, group = (_resolve([name], names)[0] if name else name for name in (choices.label, choices.group))
+    features = None if choices.features is None else _resolve(choices.features, names)
+    return Choices(label, features, _resolve(choices.ignore, names), _resolve(choices.keep, names), group)
 
 
-def _first_label(options: list[str], table: Table, about: dict[str, pa.Array]) -> str:
-    if options:
-        return options[0]
+def _barred_and_put_back(
+    table: Table, choices: Choices, label: str, group: str | None, barred: dict[int, str]
+) -> tuple[dict[int, str], set[int]]:
+    position = {name: column for column, name in enumerate(table.columns)}
+    wanted = [name for name in choices.wanted if name not in (label, group)]
+    if outside := [name for name in wanted if name not in position]:
+        raise InputError(f"What describes the samples can be the label or the group, not a feature: {listed(outside)}.")
+    put_back = {position[name] for name in wanted}
+    if choices.features is not None:
+        barred = barred | {column: BY_CHOICE for column in position.values() if column not in put_back}
+    reasons = dict.fromkeys(choices.ignore, BY_CHOICE) | {group: GROUP, label: ""}
+    return barred | {position[name]: reason for name, reason in reasons.items() if name in position}, put_back
+
+
+def _guess_group(clear: str | None, likely: str | None, choices: Choices, notes: list[str]) -> str | None:
+    if clear and clear not in choices.wanted:
+        notes.append(f"Rows with the same {quoted(clear)} are kept in one fold, or the score would be too high.")
+        return clear
+    if likely:
+        notes.append(f"Values of {quoted(likely)} repeat. If such rows belong together, choose it as the group.")
+    return None
+
+
+def _unlabelled(table: Table, rows: Ints, ids: NDArray[Any], dataset: Dataset, notes: list[str]) -> NewRows | None:
+    if len(rows):
+        where = listed(ids[rows]) if table.samples is not None else on_lines(table.lines(rows))
+        notes.append(f"Left out of training for having no label: {counted(len(rows), 'row')} ({where}).")
+    rows = rows[table.kinds[rows].any(axis=1)]  # a broken line is not a row to classify
+    if not len(rows):
+        return None
+    values, row_notes = code_rows(table, rows, np.array(locate(dataset.features, table.columns)), dataset)
+    return NewRows(values, table.original(rows), ids[rows], notes=tuple(row_notes))
+
+
+def _guess_label(
+    options: list[str], choices: Choices, table: Table, about: dict[str, pa.Array], notes: list[str]
+) -> str:
+    spoken_for = {*choices.wanted, *choices.ignore, choices.group}
+    if label := next((name for name in options if name not in spoken_for), None):
+        notes.append(f"The label was guessed: {quoted(label)}.")
+        return label
     if table.samples is not None and not about:
         raise InputError(
             f"{table.name} has genes in rows and no labels. Add a sample sheet that gives each sample's class."
@@ -175,8 +190,7 @@ def _first_label(options: list[str], table: Table, about: dict[str, pa.Array]) -
     )
 
 
-def _resolve(wanted: Sequence[str], names: Sequence[str]) -> list[str]:
-    """The names as the table spells them."""
+def _resolve(wanted: Sequence[str], names: Sequence[str]) -> tuple[str, ...]:
     wanted = list(dict.fromkeys(name.strip() for name in wanted))
     found = locate(wanted, names) if wanted else []
     for name, position in zip(wanted, found, strict=True):
@@ -184,7 +198,7 @@ def _resolve(wanted: Sequence[str], names: Sequence[str]) -> list[str]:
             close = get_close_matches(name, names[:5_000], n=1)
             hint = f"Did you mean {quoted(close[0])}?" if close else f"The columns are {listed(names)}."
             raise InputError(f"There is no column called {quoted(name)}. {hint}")
-    return [names[position] for position in found]
+    return tuple(names[position] for position in found)
 
 
 def _classes(label: str, texts: pa.Array, table: Table) -> Coded:

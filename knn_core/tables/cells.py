@@ -27,8 +27,8 @@ SPELLINGS = (  # the first that fits decides; "1,234" is held as 1.234 until the
     (UNSURE_POINT, r"[1-9]\d{0,2}\.\d{3}"),
     (UNSURE_COMMA, r"[1-9]\d{0,2},\d{3}"),
     (SETTLED, rf"\d+{EXPONENT}|[1-9]\d{{0,2}}([ ']\d{{3}})+|inf|infinity"),
-    (POINT, rf"(\d+\.\d*|\.\d+){EXPONENT}|[1-9]\d{{0,2}}(,\d\d)*([, ']\d{{3}})+(\.\d*)?"),
-    (COMMA, rf"\d*,\d+{EXPONENT}|[1-9]\d{{0,2}}([. ']\d{{3}})+(,\d*)?"),
+    (POINT, rf"(\d+\.\d*|\.\d+){EXPONENT}|[1-9]\d{{0,2}}((,\d\d)*(,\d{{3}})+|([ ']\d{{3}})+)(\.\d*)?"),
+    (COMMA, rf"\d*,\d+{EXPONENT}|[1-9]\d{{0,2}}((\.\d{{3}})+|([ ']\d{{3}})+)(,\d*)?"),
 )
 SYMBOL = "[$€£¥₹%]"
 

@@ -26,10 +26,14 @@ MOST_CATEGORIES = 200
 FEWEST_COUNTED_ROWS = 20  # in a smaller table, 1, 2, 3, ... may well be measurements
 WIDE = 300  # past this many columns, only those at either end are judged by their names
 MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-DATE = (
-    r"(?i)^\s*((\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4}))([ T].*)?|(19|20)\d\d-[01]\d|"
-    rf"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?|(\w+,? )?\d\d?[-. ]+{MONTH}[-., ]+\d{{2,4}}.*|(\w+,? )?{MONTH}\.? \d\d?,? \d{{4}}.*)\s*$"
+DATE_FORMS = (
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4}))([ T].*)?",
+    r"(19|20)\d\d-[01]\d",
+    r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?",
+    rf"(\w+,? )?\d\d?[-. ]+{MONTH}[-., ]+\d\d.*",
+    rf"(\w+,? )?{MONTH}\.? \d\d?,? \d{{4}}.*",
 )
+DATE = rf"(?i)^\s*({'|'.join(DATE_FORMS)})\s*$"
 
 
 class Columns:

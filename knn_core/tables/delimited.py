@@ -8,6 +8,7 @@ real line end becomes a cell of its own, END. Arrow still deals with all quoting
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -16,32 +17,72 @@ from pyarrow import csv
 
 from knn_core.arrays import Ints
 from knn_core.errors import InputError
-from knn_core.tables.blocks import BLOCK, in_threads, spans
+from knn_core.tables.blocks import in_threads
+from knn_core.tables.cells import flags
 from knn_core.tables.grid import Grid, check_shape
 
 END = "\x1e"
 UNUSED = "\x1f"
 NEWLINE = ord("\n")
+PIECE_BYTES = 2**20
+NO_POSITIONS = np.empty(0, np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """The cells of some whole lines."""
+
+    cells: pa.Array
+    ends: Ints  # the positions of END
+    long: Ints  # the positions of cells that span lines
+
+    @property
+    def is_closed(self) -> bool:
+        return len(self.ends) > 0 and self.ends[-1] == len(self.cells) - 1
 
 
 def split_text(text: bytes, separator: str) -> Grid:
     if len(separator) != 1 or not separator.isascii() or separator in f'"\n\r\0{END}{UNUSED}':
         raise InputError("The separator must be one character, such as a comma, a semicolon, a tab or a space.")
-    _check_counts(text, separator)
-    has_quotes = b'"' in text
-    text = _without_padding(text, separator, has_quotes)
-    cells = _parse(_one_cell_per_line(text, separator), has_quotes)
-    cells = cells.drop_null() if separator == " " else cells.fill_null("") if cells.null_count else cells
-    chunks = [chunk[span] for chunk in cells.chunks for span in spans(len(chunk))]
+    text = _without_padding(text, separator)
+    bounds = [0]
+    while bounds[-1] < len(text) or len(bounds) < 2:
+        bounds.append(text.find(b"\n", bounds[-1] + PIECE_BYTES) + 1 or len(text))
+    spans = list(map(slice, bounds, bounds[1:]))
+    _check_counts(text, separator, spans)
 
-    ends = _positions(chunks, in_threads(lambda chunk: pc.equal(chunk, END), chunks))
-    starts = np.concatenate([[0], ends + 1])
-    grid = Grid(pa.chunked_array(chunks, pa.string()), starts[:-1], ends - starts[:-1], np.arange(1, len(ends) + 1))
-    check_shape(len(ends), grid.widths.max(initial=0), cells=0)
-    return _restore_quoted(grid, separator, unclosed=starts[-1] < len(cells)) if has_quotes else grid
+    pieces = in_threads(lambda span: _parse(text[span], separator), spans)
+    for index, piece in enumerate(pieces[:-1]):
+        if not piece.is_closed:  # it was cut inside quotes, so the rest has to be read in one go
+            pieces[index:] = [_parse(text[bounds[index] :], separator)]
+            break
+    offsets = np.cumsum([0, *(len(piece.cells) for piece in pieces)])
+    ends = np.concatenate([piece.ends + offsets[index] for index, piece in enumerate(pieces)])
+    long = np.concatenate([piece.long + offsets[index] for index, piece in enumerate(pieces)])
+    bounds_of_rows = (
+        np.append(0, ends + 1) if pieces[-1].is_closed else np.concatenate([[0], ends + 1, [offsets[-1] + 1]])
+    )
+    widths = np.diff(bounds_of_rows) - 1
+    check_shape(len(widths), widths.max(), cells=0)
+    cells = pa.chunked_array([piece.cells for piece in pieces])
+    grid = Grid(cells, bounds_of_rows[:-1], widths, np.arange(1, len(widths) + 1))
+    if len(long):
+        _account_for_long_cells(grid, long, separator, pieces[-1].is_closed)
+    return grid
 
 
-def _check_counts(text: bytes, separator: str) -> None:
+def _without_padding(text: bytes, separator: str) -> bytes:
+    for control in (END, UNUSED, "\0"):
+        text = text.replace(control.encode(), b"") if control.encode() in text else text
+    if separator == " ":
+        return text.replace(b"\t", b" ")
+    mark, head = separator.encode(), text[: 2**16]
+    if head.count(mark + b" ") > 0.9 * head.count(mark) and b'"' in text:  # Arrow sees no quote after a space
+        return re.sub(b"(?<=" + re.escape(mark) + b') +(?=")', b"", text)
+    return text
+
+
+def _check_counts(text: bytes, separator: str, spans: list[slice]) -> None:
     codes = np.frombuffer(text, np.uint8)
 
     def count(span: slice) -> tuple[int, int]:
@@ -50,89 +91,42 @@ def _check_counts(text: bytes, separator: str) -> None:
             marks = marks[1:] > marks[:-1]
         return int(np.count_nonzero(codes[span] == NEWLINE)), int(np.count_nonzero(marks))
 
-    lines, separators = np.sum([(0, 0), *in_threads(count, spans(len(codes), 4 * BLOCK))], axis=0)
+    lines, separators = np.sum(in_threads(count, spans), axis=0)
     check_shape(lines, separators // (lines + 1), lines + separators)
 
 
-def _without_padding(text: bytes, separator: str, has_quotes: bool) -> bytes:
-    for control in (END, UNUSED, "\0"):
-        text = text.replace(control.encode(), b"") if control.encode() in text else text
-    if separator == " ":
-        return text.replace(b"\t", b" ")
-    mark, head = separator.encode(), text[: 2**16]
-    if has_quotes and head.count(mark + b" ") > 0.9 * head.count(mark):  # Arrow sees no quote after a space
-        return re.sub(b"(?<=" + re.escape(mark) + b') +(?=")', b"", text)
-    return text
-
-
-def _one_cell_per_line(text: bytes, separator: str) -> pa.Buffer:
+def _parse(text: bytes, separator: str) -> Piece:
     ended = text if text.endswith(b"\n") else text + b"\n"
     codes = np.frombuffer(ended.replace(b"\n", f"\n{END}\n".encode()), np.uint8)
-    result = np.empty_like(codes)
-    shift = np.uint8((NEWLINE - ord(separator)) % 256)
+    lines = codes + (codes == ord(separator)) * np.uint8((NEWLINE - ord(separator)) % 256)
+    column = csv.read_csv(
+        pa.BufferReader(pa.py_buffer(lines)),
+        csv.ReadOptions(column_names=["cell"], block_size=len(lines) + 1, use_threads=False),
+        csv.ParseOptions(delimiter=UNUSED, newlines_in_values=True, ignore_empty_lines=separator == " "),
+        csv.ConvertOptions(column_types={"cell": pa.string()}, check_utf8=False),
+    ).column(0)
+    cells = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    ends = np.flatnonzero(flags(pc.equal(cells, END)))
+    if b'"' not in text or not (np.frombuffer(cells.buffers()[2], np.uint8) == NEWLINE).any():
+        return Piece(cells, ends, NO_POSITIONS)
 
-    def swap(span: slice) -> None:
-        np.add(codes[span], (codes[span] == ord(separator)) * shift, out=result[span])
-
-    in_threads(swap, spans(len(codes), 4 * BLOCK))
-    return pa.py_buffer(result)
-
-
-def _parse(lines: pa.Buffer, has_quotes: bool, block_size: int = 2**20) -> pa.ChunkedArray:
-    """The cells, with null for an empty one that had no quotes."""
-    try:
-        return csv.read_csv(
-            pa.BufferReader(lines),
-            csv.ReadOptions(column_names=["cell"], block_size=block_size),
-            csv.ParseOptions(delimiter=UNUSED, newlines_in_values=has_quotes, ignore_empty_lines=False),
-            csv.ConvertOptions(
-                column_types={"cell": pa.string()},
-                null_values=[""],
-                strings_can_be_null=True,
-                quoted_strings_can_be_null=False,
-            ),
-        ).column(0)
-    except pa.ArrowInvalid:
-        if block_size > lines.size:
-            raise
-        return _parse(lines, has_quotes, lines.size + 1)  # a cell longer than a block: usually an unclosed quote
+    # Put back the separators and line ends that were inside quotes.
+    long = np.flatnonzero(flags(pc.match_substring(cells, f"\n{END}")))
+    cells = pc.replace_substring(pc.replace_substring(cells, f"\n{END}\n", UNUSED), "\n", separator)
+    return Piece(pc.replace_substring(cells, UNUSED, "\n") if len(long) else cells, ends, long)
 
 
-def _positions(chunks: list[pa.Array], flags: list[pa.Array]) -> Ints:
-    starts = np.cumsum([0, *map(len, chunks)])
-    found = [pc.indices_nonzero(flag).to_numpy().astype(np.int64) + starts[index] for index, flag in enumerate(flags)]
-    return np.concatenate([np.empty(0, np.int64), *found])
-
-
-def _restore_quoted(grid: Grid, separator: str, unclosed: bool) -> Grid:
-    """Puts back the separators and line ends that were inside quotes, and corrects the line numbers."""
-
-    def restore(chunk: pa.Array) -> pa.Array:
-        if not (np.frombuffer(chunk.buffers()[2] or b"", np.uint8) == NEWLINE).any():
-            return chunk
-        for old, new in ((f"\n{END}\n", END), ("\n", separator)):
-            chunk = pc.replace_substring(chunk, old, new)
-        return chunk
-
-    marked = in_threads(restore, grid.cells.chunks)
-    changed = [new is not old and not new.equals(old) for new, old in zip(marked, grid.cells.chunks, strict=True)]
-    if not any(changed):
-        return grid
-    flags = [pc.and_(pc.match_substring(chunk, END), pc.not_equal(chunk, END)) for chunk in marked]
-    positions = _positions(marked, flags)
-    long_cells = pa.chunked_array(marked).take(positions)
-    breaks = pc.count_substring(long_cells, END).to_numpy()
+def _account_for_long_cells(grid: Grid, positions: Ints, separator: str, is_closed: bool) -> None:
+    """Corrects the line numbers, and refuses a stray quote: it runs on to the next one and takes whole rows with it."""
+    cells = grid.take(positions)
     rows = np.searchsorted(grid.starts, positions, side="right") - 1
-    lines = grid.lines + np.concatenate([[0], np.cumsum(np.bincount(rows.clip(0), breaks, len(grid.lines) + 1))])[
-        : len(grid.lines)
-    ].astype(np.int64)
+    breaks = pc.count_substring(cells, "\n").to_numpy()
+    grid.lines[1:] += np.cumsum(np.bincount(rows, breaks, len(grid.lines))).astype(np.int64)[:-1]
 
-    # A stray quote runs on to the next one, and takes whole rows with it.
-    usual = np.median(grid.widths) - 1 if len(grid.widths) else 0
-    swallowed = pc.count_substring(long_cells, separator).to_numpy() >= breaks * usual
-    swallowed &= separator != " " and usual >= 3
-    if unclosed or swallowed.any():
-        line = len(grid.lines) + breaks[:-1].sum() + 1 if unclosed else lines[rows[swallowed][0]]
+    marks, in_prose = (pc.count_substring(cells, mark).to_numpy() for mark in (separator, separator + " "))
+    usual = np.median(grid.widths) - 1
+    stray = (marks - in_prose + grid.widths[rows] - 1 >= (breaks + 1) * usual) & (marks > in_prose) & (separator != " ")
+    stray[-1] |= not is_closed
+    if stray.any():
+        line = grid.lines[rows[stray][0]]
         raise InputError(f"A quotation mark on line {line} is not closed, so the lines after it run into one cell.")
-    cells = [pc.replace_substring(chunk, END, "\n") for chunk in marked] if len(positions) else marked
-    return Grid(pa.chunked_array(cells), grid.starts, grid.widths, lines)

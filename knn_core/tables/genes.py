@@ -7,7 +7,6 @@ from collections import Counter
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from knn_core import limits
@@ -20,7 +19,10 @@ from knn_core.tables.names import counted, distinct_names, listed, name_key, tid
 from knn_core.tables.table import Table
 
 MOST_ANNOTATIONS = 12  # columns at the left that may name or describe the genes
-READ_SUMMARY = r"^(__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)|N_(unmapped|multimapping|noFeature|ambiguous))$"
+READ_SUMMARY = (  # the rows that HTSeq and STAR add
+    r"^(__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
+    r"|N_(unmapped|multimapping|noFeature|ambiguous))$"
+)
 ALIGNMENT_FILE = re.compile(r"(.*[/\\])?(.+?)([._]?Aligned.*|[._]sorted)?\.(bam|sam|cram)")
 
 
@@ -40,7 +42,7 @@ def has_genes_in_rows(table: Table, like: Table | None) -> bool:
     is_named = any(vocabulary.GENE.fullmatch(name) for name in first_names)
     if table.mostly_numbers[0] and not is_named:
         return False
-    first = table.text(0, rows)
+    first = table.text(_gene_column(table, like)[0], rows)
     samples = _sample_columns(table)
     if (
         samples.sum() < (1 if like else 2)
@@ -109,9 +111,7 @@ def transpose(table: Table, like: Table | None = None) -> Table:
     if len(table) > limits.MAX_FEATURES:
         raise InputError(f"The file has {len(table):,} genes. The limit is {limits.MAX_FEATURES:,}.")
 
-    notes = [
-        note for note in table.notes if not note.startswith("Columns that share") and "under the column" not in note
-    ]
+    notes = [note for note in table.notes if note not in table.heading_notes]
     texts = pc.utf8_trim_whitespace(table.text(gene_column))
     summary = matches(texts, READ_SUMMARY)
     rows = np.flatnonzero(~summary)
@@ -162,32 +162,3 @@ def sample_key(name: str) -> str:
     """Equal for a sample's name, the path of its alignment file (featureCounts), and R's X before a digit."""
     path = ALIGNMENT_FILE.fullmatch(name)
     return re.sub(r"^x(?=\d)", "", name_key(path[2] if path else name.removesuffix(".0")))
-
-
-def geo_header_line(text: bytes) -> int | None:
-    """The line of the sample names, if this is a GEO series matrix."""
-    begin = (
-        text.find(b"!series_matrix_table_begin") if text[:20].lstrip(b'"').startswith((b"!Series", b"!Sample")) else -1
-    )
-    return text.count(b"\n", 0, begin) + 2 if begin >= 0 else None
-
-
-def with_geo_characteristics(table: Table) -> Table:
-    """Cells such as 'Tissue: liver' above a series matrix become a Tissue for each sample."""
-    about: dict[str, list[str]] = {}
-    for row in np.flatnonzero(table.grid.lines < (table.layout.header or 0)):
-        cells = table.grid.row(row)
-        field = re.fullmatch(r"!Sample_(characteristics|source_name|title)(_ch\d)?", cells[0]) if cells else None
-        if not field:
-            continue
-        for sample, column in enumerate(table.row_starts[table.row_starts < len(cells)]):
-            key, colon, value = cells[column].partition(":")
-            if field[1] != "characteristics" or not colon:
-                key, value = field[1].replace("_", " "), cells[column]
-            key = tidy(key) + (field[2] if field[2] not in (None, "_ch1") else "")
-            if value.strip():
-                values = about.setdefault(key, [""] * len(table))
-                values[sample] = f"{values[sample]}; {value.strip()}".removeprefix("; ")
-    notes = [note for note in table.notes if "above the table" not in note and "!series_matrix_table_end" not in note]
-    notes.append(f"This is a GEO series matrix. It describes its samples by {listed(about) or 'nothing'}.")
-    return replace(table, about_samples={key: pa.array(values) for key, values in about.items()}, notes=tuple(notes))

@@ -44,7 +44,7 @@ class Grid:
         taken = pa.concat_arrays(pieces)
         return taken if order is None else taken.take(np.argsort(order, kind="stable"))
 
-    def row(self, row: int, most: int = limits.MAX_CELLS) -> list[str]:
+    def row(self, row: int | np.integer, most: int = limits.MAX_CELLS) -> list[str]:
         return self.cells.slice(self.starts[row], min(self.widths[row], most)).to_pylist()
 
     def padded(self, rows: Ints, width: int) -> Grid:

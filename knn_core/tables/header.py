@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -19,6 +20,7 @@ SEARCHED_ROWS = 1_000
 SEARCHED_COLUMNS = 200
 SAMPLE_ROWS = 200
 MOST_SUBHEADINGS = 10
+RULE = re.compile(r"[-:=+ ]*(---|===)[-:=+ ]*")
 COLUMN_WORDS = (vocabulary.LABEL, vocabulary.CLASS, vocabulary.IDENTIFIER, vocabulary.GENE)
 
 
@@ -27,8 +29,8 @@ class Rows:
 
     def __init__(self, cells: Cells) -> None:
         self.cells, self.grid = cells, cells.grid
-        self.filled = self._count(cells.kinds != BLANK)
-        self.number_counts = self._count(cells.kinds >= PLAIN)
+        self.filled = self._count_others(cells.kinds == BLANK)
+        self.number_counts = self._count_others(cells.kinds < PLAIN)
         self.used = np.flatnonzero(self.filled)
         if not len(self.used):
             raise InputError("The file is empty.")
@@ -43,12 +45,11 @@ class Rows:
         numbers = (kinds >= PLAIN).sum(axis=0)
         self.numeric = (numbers > 0) & (numbers >= (kinds == TEXT).sum(axis=0))
 
-    def _count(self, flags: Flags) -> Ints:
-        bounds = np.stack([self.grid.starts, self.grid.starts + self.grid.widths], axis=1).ravel()
-        if not len(bounds):
-            return np.zeros(0, np.int64)
-        sums = np.add.reduceat(flags.view(np.uint8), bounds[bounds < len(flags)], dtype=np.uint32)
-        return np.where(self.grid.widths > 0, sums[::2], 0).astype(np.int64)
+    def _count_others(self, flags: Flags) -> Ints:
+        """How many cells of each row are not flagged. Quick when few are."""
+        flagged = np.flatnonzero(flags)
+        before, through = (np.searchsorted(flagged, self.grid.starts + extra) for extra in (0, self.grid.widths))
+        return self.grid.widths - (through - before)
 
     def kinds(self, rows: Ints, width: int) -> Kinds:
         across = np.arange(width)
@@ -60,7 +61,7 @@ class Rows:
 
     @cached_property
     def sample_texts(self) -> list[list[str]]:
-        return [self.grid.row(row, SEARCHED_COLUMNS) for row in self.sample[spread(len(self.sample), 60)]]
+        return [self.texts(row) for row in self.sample[spread(len(self.sample), 60)]]
 
     def balance(self, row: int) -> int:
         """Numbers minus text in the columns that hold numbers. Below zero, the row is not data."""
@@ -69,13 +70,15 @@ class Rows:
 
     def is_full(self, row: int) -> bool:
         """Whether the row spans the table, as a title or a comment does not."""
-        first = self.grid.row(row, 1)[0].lstrip() if self.grid.widths[row] else ""
-        if first.startswith("```") or (first.startswith(vocabulary.COMMENT) and self.grid.widths[row] != self.width):
+        first = self.grid.row(row, 1)[0].lstrip()
+        width = self.grid.widths[row] - (first == "#" and self.grid.widths[row] > self.width)
+        if first.startswith("```") or (first.startswith(vocabulary.COMMENT) and width != self.width):
             return False
-        lacks_row_name = self.grid.widths[row] == self.width - 1 or not first
-        return bool(
-            self.filled[row] > self.usual_fill / 2 or (lacks_row_name and self.filled[row] == self.usual_fill - 1)
-        )
+        lacks_row_name = width == self.width - 1 or not first
+        return bool(self.filled[row] > self.usual_fill / 2 or (lacks_row_name and self.usual_fill == 2))
+
+    def is_title(self, row: int) -> bool:
+        return not self.is_full(row) and self.cells.kinds[self.grid.starts[row]] == TEXT
 
     def is_units(self, row: int) -> bool:
         texts = [text.casefold() for text in self.texts(row) if text]
@@ -98,7 +101,7 @@ def find_header(rows: Rows, line: int | None, like: Table | None) -> tuple[int |
         if header is None:
             header = _header_above_numbers(rows, top) if rows.numeric.any() else _header_above_text(rows, top, like)
     if header is None:
-        first = next((row for row in top if rows.is_full(row) or rows.balance(row) > 0), top[0])
+        first = next((row for row in top if not rows.is_title(row)), top[0])
         return None, top[:0], rows.used[rows.used >= first]
     below = rows.used[rows.used > header]
     count = 0
@@ -108,16 +111,11 @@ def find_header(rows: Rows, line: int | None, like: Table | None) -> tuple[int |
 
 
 def _is_subheading(rows: Rows, row: int) -> bool:
-    kinds = rows.kinds(np.array([row]), rows.width)[0]
-    if not rows.numeric.any() or not (kinds[rows.numeric] == TEXT).any():
-        return (
-            not (kinds >= PLAIN).any()
-            and all(set(text) <= set("-:=") for text in rows.texts(row))
-            and ("---" in "".join(rows.texts(row)))
-        )
-    if (kinds[rows.numeric] >= PLAIN).any():
-        return False
-    return rows.numeric.sum() > 1 or rows.is_units(row)
+    """Units, types, or the line of dashes in a typed table."""
+    if RULE.fullmatch("".join(rows.texts(row))):
+        return True
+    kinds = rows.kinds(np.array([row]), rows.width)[0, rows.numeric]
+    return TEXT in kinds and kinds.max() < PLAIN and (len(kinds) > 1 or rows.is_units(row))
 
 
 def _known_header(rows: Rows, top: Ints, like: Table | None) -> int | None:
@@ -165,48 +163,45 @@ def _is_complete(rows: Rows, above: Sequence[int]) -> bool:
 
 def _names_are_numbers(rows: Rows, row: int) -> bool:
     """Whether a first row of numbers is a header: 0, 1, 2, ..., years, wavelengths or numbered samples."""
-    texts = rows.texts(row)
-    start, width = rows.grid.starts[row], min(rows.grid.widths[row], rows.width)
-    values = rows.cells.numbers[start : start + width]
+    texts = rows.texts(row)[: rows.width]
+    values = rows.cells.numbers[rows.grid.starts[row] :][: len(texts)]
     values = values[np.isfinite(values)]
     others = rows.sample[rows.sample > row]
     if not len(others) or len(np.unique(values)) < len(values):
         return False
-    unseen = [
-        text
-        for column, text in enumerate(texts[:width])
-        if rows.cells.kinds[start + column] == TEXT
-        and sum(tidy(other[column]) == text for other in rows.sample_texts) <= 1
-    ]
-    if any(pattern.fullmatch(words(text)) for text in unseen if len(text) > 1 for pattern in COLUMN_WORDS):
+    one_offs = {
+        column: text
+        for column, text in enumerate(texts)
+        if rows.cells.kinds[rows.grid.starts[row] + column] == TEXT
+        and not any(map(str.isdigit, text))
+        and sum(other[column] == text for other in rows.sample_texts) <= 1
+    }
+    if any(pattern.fullmatch(words(text)) for text in one_offs.values() if len(text) > 1 for pattern in COLUMN_WORDS):
         return len(others) > 2 or len(values) > 3
-    if rows.balance(row) == 0 and unseen and any(rows.numeric[texts.index(text)] for text in unseen):
+    if rows.balance(row) == 0 and rows.numeric[list(one_offs)].any():
         return True
-    below = rows.cells.numbers[rows.grid.starts[others, None] + np.arange(min(rows.width, SEARCHED_COLUMNS))]
-    if not texts[0] and (rows.kinds(others, 1) != BLANK).all() and (values == np.rint(values)).all():
-        return len(others) > 2 and len(set(other[0] for other in rows.sample_texts)) == len(rows.sample_texts)
-    with np.errstate(all="ignore"):
-        steps = np.diff(values)
-        ascending = (np.diff(below[:, rows.numeric[:SEARCHED_COLUMNS]]) > 0).all(axis=1).mean()
-        fractional = np.nanmax(np.where(np.isfinite(below), below % 1, 0)) > 0
-        counts_up = len(values) >= (3 if fractional else 5) and (steps == 1).all() and values[0] % 1 == 0
-        counts_up |= fractional and np.array_equal(values, [0, 1]) and bool(unseen)
-        return bool(
-            (counts_up and (fractional or ascending < 0.5))
-            or (len(values) > 11 and (steps > 0).all() and not ascending)
-        )
+    if not texts[0] and len(others) > 2 and (values % 1 == 0).all():  # the blank corner above row names
+        row_names = [other[0] for other in rows.sample_texts]
+        return len(set(row_names)) == len(row_names) and TEXT in rows.kinds(others, 1)
+
+    below = rows.cells.numbers[rows.grid.starts[others, None] + np.flatnonzero(rows.numeric[:SEARCHED_COLUMNS])]
+    below = np.where(np.isfinite(below), below, 0)
+    has_fractions = (below % 1).any()
+    share_ascending = (below[:, 1:] > below[:, :-1]).all(axis=1).mean()
+    if len(values) > 11 and (values[1:] > values[:-1]).all() and not share_ascending:
+        return True
+    fewest = (2 if one_offs and 0 in values else 3) if has_fractions else 5
+    counts_up = len(values) >= fewest and np.array_equal(values, np.floor(values[0]) + np.arange(len(values)))
+    return bool(counts_up and (has_fractions or share_ascending < 0.5))
 
 
 def _header_above_text(rows: Rows, top: Ints, like: Table | None) -> int | None:
-    """Among columns of text, the names are the cells that do not come again further down."""
+    """Among columns of text, the names are the cells that come neither further down nor in the training rows."""
     full = [int(row) for row in top[:50] if rows.is_full(row)] or [int(top[0])]
     fullest = max(rows.filled[full[:3]])
     row = next(row for row in full if rows.filled[row] >= 0.75 * fullest)
-    texts = rows.texts(row)
-    if like is not None and not like.layout.header:
-        return None
-    others = [other for other in ([tidy(text) for text in sample] for sample in rows.sample_texts) if other != texts]
-    again = sum(
-        any(text == other[column] for other in others) for column, text in enumerate(texts[: rows.width]) if text
-    )
-    return None if again > len(texts) / 2 else row
+    texts = rows.texts(row)[: rows.width]
+    others = [other for other in rows.sample_texts if other != texts]
+    trained = set(like.preview(SAMPLE_ROWS, SEARCHED_COLUMNS).to_numpy().ravel()) if like is not None else set()
+    again = [text in trained or any(text == other[at] for other in others) for at, text in enumerate(texts) if text]
+    return None if sum(again) > len(texts) / 2 else row

@@ -61,11 +61,8 @@ def _names_by_position(table: Table, loaded: Loaded, notes: list[str]) -> tuple[
     if table.layout.header and -1 not in locate(dataset.features, table.columns):
         return table.columns
     unlabelled = tuple(name for name in known if name != dataset.label)
-    with_label = (
-        tuple(name for name in known if name == dataset.label or name in set(dataset.features))
-        if len(known) < FEWEST_GENES
-        else known
-    )
+    used = {*dataset.features, dataset.label}
+    with_label = tuple(name for name in known if name in used)
     for names in (known, unlabelled, dataset.features, with_label):
         if len(names) == len(table.columns):
             notes.append("One of the files has no column names, so the columns were matched by position.")

@@ -8,6 +8,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from numpy.typing import NDArray
+
 MOST_LISTED = 5
 LONGEST_QUOTED = 60
 INVISIBLE = re.compile("[\x00\x1a\u200b\ufeff]")
@@ -83,7 +85,7 @@ def quoted(text: str) -> str:
     return f'"{text[:LONGEST_QUOTED]}..."' if len(text) > LONGEST_QUOTED else f'"{text}"'
 
 
-def joined(items: Sequence[Any], quote: bool = False) -> str:
+def joined(items: Sequence[Any] | NDArray[Any], quote: bool = False) -> str:
     """'a, b and c', cut short after a few."""
     shown = [quoted(item) if quote else str(item) for item in items[:MOST_LISTED]]
     if len(items) > MOST_LISTED:
@@ -95,7 +97,7 @@ def listed(names: Iterable[str]) -> str:
     return joined(list(names), quote=True)
 
 
-def on_lines(lines: Any) -> str:
+def on_lines(lines: NDArray[Any]) -> str:
     return f"line {lines[0]}" if len(lines) == 1 else f"lines {joined(lines)}"
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pyarrow as pa
 
 from knn_core.errors import InputError
-from knn_core.tables import genes
+from knn_core.tables import genes, geo
 from knn_core.tables.body import cut_table
 from knn_core.tables.cells import Cells
 from knn_core.tables.decimals import settle_decimals
@@ -55,7 +55,7 @@ def _read(source: Source, options: ReadOptions, like: Table | None) -> Table:
         grid, layout, kind = read_parquet(data), replace(layout, header=1), "Parquet"
     else:
         text, encoding = decode(data)
-        if geo_line := genes.geo_header_line(text):
+        if geo_line := geo.geo_header_line(text):
             layout = replace(layout, header=options.header or geo_line)
         separator = options.separator or _separator(text, like)
         grid, layout, kind = split_text(text, separator), replace(layout, separator=separator), f"text, {encoding}"
@@ -68,7 +68,7 @@ def _read(source: Source, options: ReadOptions, like: Table | None) -> Table:
     table = settle_decimals(table, like.layout.decimal if like else None)
     if options.genes_in_rows or (options.genes_in_rows is None and (geo_line or genes.has_genes_in_rows(table, like))):
         table = genes.transpose(table, like)
-        return genes.with_geo_characteristics(table) if geo_line else table
+        return geo.with_geo_characteristics(table) if geo_line else table
     return table
 
 

@@ -68,7 +68,8 @@ def gunzip(data: bytes) -> bytes:
 
 def decode(data: bytes) -> tuple[bytes, str]:
     """The text as UTF-8 with plain line ends, and the name of the encoding it came in."""
-    match = from_bytes(data, cp_isolation=list(ENCODINGS), threshold=1.0).best()
+    fits = from_bytes(data, cp_isolation=list(ENCODINGS), threshold=1.0)
+    match = min(fits, key=lambda fit: fit.encoding == "cp1252", default=None)  # nearly any bytes fit cp1252
     if match is None or data.startswith(PICTURES_AND_DOCUMENTS):
         raise InputError(NOT_A_TABLE)
     text = (data if match.encoding == "utf_8" else str(match).encode()).removeprefix(b"\xef\xbb\xbf")

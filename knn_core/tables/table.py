@@ -50,6 +50,7 @@ class Table:
     format: str = ""
     sheets: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    heading_notes: tuple[str, ...] = ()  # those of the notes that no longer hold once the table is transposed
     headings: tuple[str, ...] = ()  # the column names before blanks and repeats were mended
     subheadings: tuple[pa.Array, ...] = ()  # the skipped rows under the names, at `column_starts`
     samples: tuple[str, ...] | None = None  # the names of the rows, if they were the file's columns
@@ -70,7 +71,7 @@ class Table:
     def mostly_numbers(self) -> Flags:
         return self.number_counts > self.text_counts
 
-    def text(self, column: int, rows: Ints | slice = slice(None)) -> pa.Array:
+    def text(self, column: int | np.integer, rows: Ints | slice = slice(None)) -> pa.Array:
         """A column as it was written, except that the cells of a broken line are blank."""
         texts = self.grid.take(self.row_starts[rows] + self.column_starts[column])
         blank = self.kinds[rows, column] == BLANK

@@ -22,10 +22,9 @@ def read_values(table: Table, rows: Ints, columns: Ints, numeric: Flags) -> tupl
     for column in wordy[:MOST_LISTED]:
         cells = rows[table.kinds[rows, column] == TEXT]
         if len(cells):
-            notes.append(
-                f"In {quoted(table.columns[column])}, text counts as a missing number on "
-                f"{on_lines(np.unique(table.lines(cells, column)))}: {listed(table.text(column, cells).unique().to_pylist())}."
-            )
+            where = on_lines(np.unique(table.lines(cells, column)))
+            texts = listed(table.text(column, cells).unique().to_pylist())
+            notes.append(f"In {quoted(table.columns[column])}, text counts as a missing number on {where}: {texts}.")
     if len(wordy) > MOST_LISTED:
         notes.append(
             f"Text also counts as missing in {listed(table.columns[column] for column in wordy[MOST_LISTED:])}."
@@ -41,9 +40,9 @@ def read_values(table: Table, rows: Ints, columns: Ints, numeric: Flags) -> tupl
                 f"on line {lines[index]} is too large. The limit is {limits.MAX_MAGNITUDE:g}."
             )
         values[down, across] = np.nan
+        names = listed(table.columns[column] for column in np.unique(columns[across]))
         notes.append(
-            f"Infinity counts as missing: {counted(len(down), 'cell')} in "
-            f"{listed(table.columns[column] for column in np.unique(columns[across]))}, on {on_lines(np.unique(lines))}."
+            f"Infinity counts as missing: {counted(len(down), 'cell')} in {names}, on {on_lines(np.unique(lines))}."
         )
     return values, notes
 

@@ -15,8 +15,9 @@ CLASS = re.compile(
 )
 MAYBE_CLASS = re.compile(
     r"(.* )?(type|category|group|condition|status|result|response|quality|grade|disease|cancer|tumou?r|tissue|"
-    r"fraud|spam|default|approved|decision|play|purchased|digit|letter|genre|risk|event|cluster|stroke|state)"
+    r"fraud|spam|default|approved|decision|play|purchased|digit|letter|genre|risk|event|cluster|stroke|state|satisfaction)"
 )
+TRAIT = re.compile(r"sex|gender|age|year|month|day|weekday|country|city|region|split|fold|set")  # seldom the label
 IDENTIFIER = re.compile(
     r"(.* )?(id|uuid|guid|identifier|barcode|accession)|id .*|index|idx|unnamed \d+|rownames?|key|no|nr|"
     rf"(row|sample|record|case|customer|passenger|serial|s|sl|sr|obs|observation|account|{_PERSON}|{_PERSON_OR_TOPIC})"

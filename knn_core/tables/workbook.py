@@ -29,7 +29,7 @@ def read_workbook(data: bytes, wanted: str | None) -> tuple[Grid, str, tuple[str
     try:
         if data.startswith(b"PK"):
             _check_archive(data)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         names = tuple(sheet.name for sheet in sheets)
         offered = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or list(names)
@@ -38,7 +38,7 @@ def read_workbook(data: bytes, wanted: str | None) -> tuple[Grid, str, tuple[str
             if position < 0:
                 raise InputError(f"There is no sheet called {quoted(wanted)}. The sheets are {listed(names)}.")
             offered = [names[position]]
-        loaded = [book.get_sheet_by_name(name) for name in offered]
+        loaded = [book.get_sheet_by_name(name, load_merged_cells=False) for name in offered]
         sizes = [sheet.height * (sheet.width - 0.9) for sheet in loaded]  # one column of text is a page of notes
         chosen = next(sheet for sheet, size in zip(loaded, sizes, strict=True) if size >= max(sizes) / 5)
         rows = chosen.to_python(skip_empty_area=True)
