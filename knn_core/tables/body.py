@@ -29,6 +29,11 @@ def cut_table(name: str, cells: Cells, layout: ReadOptions, like: Table | None) 
     notes = _skipped(rows, "text above the table", rows.used[rows.used < (body[0] if header is None else header)])
     body = _data_rows(rows, body, [] if header is None else [header, *subheadings], notes)
     headings = [""] * rows.width if header is None else _headings(rows, header, body, notes)
+    if layout.separator == " " and len(headings) > rows.grid.widths[body].max():
+        raise InputError(
+            f"The column names on line {rows.grid.lines[header]} are {len(headings)} words, but the rows have "
+            f"{counted(rows.width, 'cell')}. Put quotation marks around names that hold a space."
+        )
     grid, numbers, kinds = _rectangle(rows, body, len(headings), notes)
 
     columns = np.array([column for column, heading in enumerate(headings) if heading or kinds[:, column].any()], int)
@@ -110,7 +115,11 @@ def _headings(rows: Rows, header: int, body: Ints, notes: list[str]) -> list[str
         starts = rows.grid.starts[regular]
         if not rows.cells.kinds[starts + rows.width - 1].any():
             return headings
-        if len(rows.grid.take(starts).unique()) == len(regular):
+        firsts = rows.cells.numbers[starts]
+        if (
+            len(rows.grid.take(starts).unique()) == len(regular)
+            and not (np.abs(firsts) > np.abs(np.trunc(firsts))).any()
+        ):
             notes.append("The header is one name short, so the first column was read as row names, as R writes them.")
             return ["", *headings]
     return headings

@@ -65,6 +65,12 @@ def build_dataset(
     table, about = columns.table, with_pairs(about)
     choices = _as_the_table_spells_them(choices, [*about, *table.columns])
 
+    text_columns = np.count_nonzero(~table.mostly_numbers & (table.text_counts > 0))
+    if text_columns > limits.MAX_ONE_HOT_COLUMNS and choices.features is None:
+        raise InputError(
+            f"The table has {text_columns:,} columns of text. The limit is {limits.MAX_ONE_HOT_COLUMNS:,} categories."
+        )
+
     def text_of(name: str) -> pa.Array:
         return about[name] if name in about else columns.text(table.columns.index(name))
 

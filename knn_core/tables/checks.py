@@ -6,7 +6,7 @@ import numpy as np
 
 from knn_core.arrays import Floats, Ints
 from knn_core.data.dataset import Dataset
-from knn_core.tables.blocks import spread
+from knn_core.tables.blocks import BLOCK, in_threads, spans, spread
 from knn_core.tables.names import counted, joined, listed, quoted
 
 FEWEST_ROWS = 20  # with fewer, a column often separates the classes by chance
@@ -62,10 +62,13 @@ def _decides(values: Floats, labels: Ints, categorical: bool) -> bool:
 
 
 def _disagreeing_duplicates(dataset: Dataset) -> Ints:
-    some = dataset.values[:, :HASHED_FEATURES].view(np.uint64)
-    hashes = some @ np.array([pow(0x9E3779B97F4A7C15, power + 1, 2**64) for power in range(some.shape[1])], np.uint64)
-    ordered = np.sort(hashes)
-    rows = np.flatnonzero(np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]]))
+    bits = dataset.values[:, :HASHED_FEATURES].view(np.uint64)
+    factors = np.array([pow(0x9E3779B97F4A7C15, power + 1, 2**64) for power in range(bits.shape[1])], np.uint64)
+    blocks = spans(len(bits), BLOCK // HASHED_FEATURES)
+    hashes = np.concatenate(in_threads(lambda span: (bits[span] ^ (bits[span] >> 32)) @ factors, blocks))
+    order = np.argsort(hashes)
+    clash = (np.diff(hashes[order]) == 0) & (np.diff(dataset.labels[order]) != 0)
+    rows = np.flatnonzero(np.isin(hashes, hashes[order[1:][clash]]))
     rows = rows[~np.isnan(dataset.values[rows]).all(axis=1)]
     if not len(rows):
         return rows

@@ -26,6 +26,7 @@ MOST_CATEGORIES = 200
 FEWEST_COUNTED_ROWS = 20  # in a smaller table, 1, 2, 3, ... may well be measurements
 WIDE = 300  # past this many columns, only those at either end are judged by their names
 MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+NUMBER_WITH_UNIT = r"^\s*-?\d+([.,]\d+ ?| )\pL[\pL/]*\s*$"
 DATE_FORMS = (
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4}))([ T].*)?",
     r"(19|20)\d\d-[01]\d",
@@ -57,7 +58,7 @@ class Columns:
         """Numbers, perhaps with a few cells of text that will count as missing."""
         table = self.table
         numeric = (table.text_counts == 0) & (table.number_counts > 0)
-        if table.samples is not None:
+        if table.samples is not None or len(table.columns) > WIDE:
             return numeric | table.mostly_numbers
         for column in np.flatnonzero((table.text_counts > 0) & (table.number_counts > 0)):
             numbers, texts = table.number_counts[column], table.text_counts[column]
@@ -116,6 +117,8 @@ class Columns:
         mostly_different = distinct == filled > 3 or (distinct > 20 and distinct > filled / 2)
         if self._is_named_as_id(column) and (mostly_different or distinct > 10 or distinct == filled):
             return IDENTIFIER
+        if mostly_different and len(sample) and matches(sample, NUMBER_WITH_UNIT).mean() > 0.8:
+            return "its numbers have units written after them"
         if mostly_different:
             is_prose = len(sample) and matches(sample, r"\S \S+ \S").mean() > 0.5
             if is_prose or distinct < 0.95 * filled:
@@ -141,7 +144,7 @@ class Columns:
         in_order = column == 0 and (np.diff(values) > 0).all()
         if could_count and distinct == count and (high - low == count - 1 or in_order):
             return COUNTER
-        if named and (distinct > 10 or distinct > count / 2):
+        if named and (distinct > 10 or distinct > count / 2 or self.named[column].endswith(" id")):
             return IDENTIFIER
         return (
             IDENTIFIER if distinct > 0.9 * count and (padded or (unnamed_serial and np.median(values) > 1e5)) else None

@@ -20,6 +20,7 @@ from knn_core.errors import InputError
 from knn_core.tables.blocks import in_threads
 from knn_core.tables.cells import flags
 from knn_core.tables.grid import Grid, check_shape
+from knn_core.tables.separator import is_aligned
 
 END = "\x1e"
 UNUSED = "\x1f"
@@ -44,6 +45,8 @@ class Piece:
 def split_text(text: bytes, separator: str) -> Grid:
     if len(separator) != 1 or not separator.isascii() or separator in f'"\n\r\0{END}{UNUSED}':
         raise InputError("The separator must be one character, such as a comma, a semicolon, a tab or a space.")
+    if separator == " " and is_aligned(text):
+        text, separator = re.sub(rb"[ \t]{2,}", b"\t", re.sub(rb"(?m)^[ \t]+", b"", text)), "\t"
     text = _without_padding(text, separator)
     bounds = [0]
     while bounds[-1] < len(text) or len(bounds) < 2:

@@ -63,7 +63,12 @@ def choose_features(columns: Columns, rows: Ints, barred: dict[int, str], put_ba
     if not len(used):
         why = joined([f"{quoted(name)} ({reason})" for name, reason in ignored.items()])
         raise InputError(
-            "No column is left to use as a feature. " + (f"Left out: {why}." if why else "There is only the label.")
+            "No column is left to use as a feature. "
+            + (
+                f"Left out: {why}."
+                if why
+                else "There is only the label. If the file has more columns, choose its separator."
+            )
         )
     if len(used) > limits.MAX_FEATURES:
         raise InputError(f"The table has {len(used):,} features. The limit is {limits.MAX_FEATURES:,}.")

@@ -38,11 +38,14 @@ def has_genes_in_rows(table: Table, like: Table | None) -> bool:
     if not table.layout.header or len(table) < 2 or len(table.columns) > limits.MAX_FEATURES // 10:
         return False
     rows = spread(len(table), 500)
-    first_names = [words(name) for name in table.columns[:3]]
-    is_named = any(vocabulary.GENE.fullmatch(name) for name in first_names)
+    gene_column = _gene_column(table, like)[0]
+    if gene_column is None:
+        return False
+    ends = [words(name) for name in (*table.columns[:3], table.columns[-1])]
+    is_named = any(vocabulary.GENE.fullmatch(name) for name in ends)
     if table.mostly_numbers[0] and not is_named:
         return False
-    first = table.text(_gene_column(table, like)[0], rows)
+    first = table.text(gene_column, rows)
     samples = _sample_columns(table)
     if (
         samples.sum() < (1 if like else 2)
@@ -55,7 +58,7 @@ def has_genes_in_rows(table: Table, like: Table | None) -> bool:
     # Only the shape is left: a long list of names beside columns called alike, such as ctrl_1 and ctrl_2.
     stems = Counter(re.sub(r"\d+", "", table.columns[column]) for column in np.flatnonzero(samples))
     alike = len(stems) <= samples.sum() / 2 or not table.headings[0]
-    return len(table) > max(samples.sum(), 20) and (alike or len(table) >= 1000) and "sample" not in first_names[0]
+    return len(table) > max(samples.sum(), 20) and (alike or len(table) >= 1000) and "sample" not in ends[0]
 
 
 def _sample_columns(table: Table) -> Flags:
@@ -84,25 +87,28 @@ def _has_class_column(table: Table, samples: Flags, rows: Ints) -> bool:
     return bool(1 < min(variety) <= min(10, np.median(variety) / 3))
 
 
-def _gene_column(table: Table, like: Table | None) -> tuple[int, float]:
+def _gene_column(table: Table, like: Table | None) -> tuple[int | None, float]:
     """The column that names the genes best, and the share of its names that the training file has too."""
     rows = spread(len(table), 2_000)
     known = set(like.columns) if like else set()
     scores = {}
-    for column in range(min(len(table.columns), MOST_ANNOTATIONS)):
-        is_named = bool(vocabulary.GENE.fullmatch(words(table.columns[column])))
-        if column == 0 or is_named or not table.mostly_numbers[column]:
+    for column in {*range(len(table.columns))[:MOST_ANNOTATIONS], *range(len(table.columns))[-2:]}:
+        is_named = column == 0 and (words(table.headings[0]) in ("", "id", "name") and bool(table.layout.header))
+        is_named |= bool(vocabulary.GENE.fullmatch(words(table.columns[column])))
+        if is_named or table.text_counts[column] > table.number_counts[column]:
             names = [text.strip() for text in table.text(column, rows).to_pylist()]
             shared = len(known.intersection(names)) / min(len(rows), len(known) or 1)
             variety = len(set(names) - {""}) / len(rows)
             spaced = sum(" " in name for name in names) / len(rows)
             scores[column] = (shared, round(variety - spaced / 2, 1), -column)
-    best = max(scores, key=scores.__getitem__)
-    return best, scores[best][0]
+    best = max(scores, key=scores.__getitem__, default=None)
+    return best, 0 if best is None else scores[best][0]
 
 
 def transpose(table: Table, like: Table | None = None) -> Table:
     gene_column = _gene_column(table, like)[0]
+    if gene_column is None:
+        raise InputError("With genes in rows, one column must name the genes, and none does.")
     is_sample = _sample_columns(table)
     is_sample[gene_column] = False
     columns = np.flatnonzero(is_sample)

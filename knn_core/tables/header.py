@@ -34,8 +34,11 @@ class Rows:
         self.used = np.flatnonzero(self.filled)
         if not len(self.used):
             raise InputError("The file is empty.")
-        several = self.used[self.filled[self.used] > 1]
-        voters = several if len(several) > len(self.used) / 4 else self.used
+        firsts = self.grid.take(self.grid.starts[self.used[:SEARCHED_ROWS]]).to_pylist()
+        comments = next((at for at, first in enumerate(firsts) if not first.startswith(vocabulary.COMMENT)), 0)
+        voters = self.used[comments:] if comments > 1 else self.used
+        several = voters[self.filled[voters] > 1]
+        voters = several if len(several) > len(voters) / 4 else voters
         votes = np.bincount(self.grid.widths[voters])
         self.width = len(votes) - 1 - int(votes[::-1].argmax())
         regular = voters[self.grid.widths[voters] == self.width]
@@ -169,13 +172,12 @@ def _names_are_numbers(rows: Rows, row: int) -> bool:
     others = rows.sample[rows.sample > row]
     if not len(others) or len(np.unique(values)) < len(values):
         return False
-    one_offs = {
-        column: text
-        for column, text in enumerate(texts)
-        if rows.cells.kinds[rows.grid.starts[row] + column] == TEXT
-        and not any(map(str.isdigit, text))
-        and sum(other[column] == text for other in rows.sample_texts) <= 1
-    }
+    own = {at: text for at, text in enumerate(texts) if rows.cells.kinds[rows.grid.starts[row] + at] == TEXT}
+    if any(
+        other[at] == text for other in rows.sample_texts if other[: rows.width] != texts for at, text in own.items()
+    ):
+        return False
+    one_offs = {at: text for at, text in own.items() if not any(map(str.isdigit, text))}
     if any(pattern.fullmatch(words(text)) for text in one_offs.values() if len(text) > 1 for pattern in COLUMN_WORDS):
         return len(others) > 2 or len(values) > 3
     if rows.balance(row) == 0 and rows.numeric[list(one_offs)].any():
@@ -202,6 +204,8 @@ def _header_above_text(rows: Rows, top: Ints, like: Table | None) -> int | None:
     row = next(row for row in full if rows.filled[row] >= 0.75 * fullest)
     texts = rows.texts(row)[: rows.width]
     others = [other for other in rows.sample_texts if other != texts]
-    trained = set(like.preview(SAMPLE_ROWS, SEARCHED_COLUMNS).to_numpy().ravel()) if like is not None else set()
+    trained = (
+        set(like.preview(SAMPLE_ROWS, SEARCHED_COLUMNS).to_numpy().ravel()) if like and not like.samples else set()
+    )
     again = [text in trained or any(text == other[at] for other in others) for at, text in enumerate(texts) if text]
     return None if sum(again) > len(texts) / 2 else row

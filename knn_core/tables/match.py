@@ -15,6 +15,7 @@ from knn_core.tables.build import Loaded
 from knn_core.tables.categories import respell
 from knn_core.tables.cells import MISSING_NUMBER
 from knn_core.tables.columns import Columns
+from knn_core.tables.genes import has_genes_in_rows, transpose
 from knn_core.tables.names import counted, listed, locate, quoted
 from knn_core.tables.new_rows import code_rows, row_ids
 from knn_core.tables.sheet import join_sheet, row_names
@@ -27,6 +28,9 @@ FEWEST_SHARED = 0.5
 def match_rows(table: Table, loaded: Loaded, sheet: Table | None = None) -> tuple[Dataset, NewRows]:
     """The training data, narrowed to the genes that both files have, and the rows of `table` coded like it."""
     dataset = loaded.dataset
+    unturned = loaded.table.samples is not None and table.samples is None and table.asked.genes_in_rows is None
+    if unturned and has_genes_in_rows(table, loaded.table):  # it was the sample sheet that turned the training file
+        table = transpose(table, loaded.table)
     notes = [f"{table.name}: {note}" for note in table.notes]
     names = table.columns
     if table.samples is None and not (table.layout.header and loaded.table.layout.header):
@@ -46,7 +50,9 @@ def match_rows(table: Table, loaded: Loaded, sheet: Table | None = None) -> tupl
     values, value_notes = code_rows(table, rows, columns, dataset)
     id_column = locate([loaded.id_column], names)[0] if loaded.id_column else -1
     ids = row_ids(table, id_column if id_column >= 0 else _own_id_column(table, columns))
-    labels = _labels(table, names, dataset, sheet, notes)
+    used = set(columns.tolist())
+    spare = {name: column for column, name in enumerate(names) if column not in used}
+    labels = _labels(table, spare, dataset, sheet, notes)
     return dataset, NewRows(values, table.original(rows), ids, labels, (*notes, *value_notes))
 
 
@@ -101,7 +107,7 @@ def _shared_genes(
 
 
 def _labels(
-    table: Table, names: tuple[str, ...], dataset: Dataset, sheet: Table | None, notes: list[str]
+    table: Table, spare: dict[str, int], dataset: Dataset, sheet: Table | None, notes: list[str]
 ) -> NDArray[Any] | None:
     about = dict(table.about_samples)
     if sheet is not None:
@@ -109,10 +115,11 @@ def _labels(
         if len(joined.only_in_table) < len(table):
             about |= joined.about
             notes += replace(joined, only_in_sheet=[]).notes()
-    position = locate([dataset.label], [*names, *about])[0]
+    names = [*about, *spare]
+    position = locate([dataset.label], names)[0]
     if position < 0:
         return None
-    texts = table.text(position) if position < len(names) else list(about.values())[position - len(names)]
+    texts = about[names[position]] if position < len(about) else table.text(spare[names[position]])
     coded = respell(texts, dataset.classes, table.layout.na_is_missing)
     extra = coded.names[len(dataset.classes) :]
     spellings = ["" if name.casefold() in MISSING_NUMBER else name for name in extra]

@@ -34,6 +34,8 @@ def value_key(text: str) -> str:
 
 def name_key(name: str) -> str:
     """Equal for two spellings of one name: 'Bill length (mm)' and 'bill_length_mm'."""
+    if name.startswith(("ENSG", "ENST", "ENSMUS")):  # without the version of an Ensembl ID
+        name = name.partition(".")[0]
     return "".join(WORD.findall(name.casefold())) or name
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 import pyarrow as pa
@@ -20,6 +21,7 @@ from knn_core.tables.table import ReadOptions, Table
 from knn_core.tables.workbook import read_workbook
 
 GUESS_ALL = ReadOptions()
+WRAPPED_LINES = re.compile(rb'("(?=[^\n]*[,;])(?:[^"\n]|"")*"\n){2}')
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -57,6 +59,7 @@ def _read(source: Source, options: ReadOptions, like: Table | None) -> Table:
         text, encoding = decode(data)
         if geo_line := geo.geo_header_line(text):
             layout = replace(layout, header=options.header or geo_line)
+        text = _unwrapped(text)
         separator = options.separator or _separator(text, like)
         grid, layout, kind = split_text(text, separator), replace(layout, separator=separator), f"text, {encoding}"
 
@@ -72,10 +75,15 @@ def _read(source: Source, options: ReadOptions, like: Table | None) -> Table:
     return table
 
 
+def _unwrapped(text: bytes) -> bytes:
+    """A spreadsheet that opened a CSV file as one column saves it with quotes around every whole line."""
+    if not WRAPPED_LINES.match(text[: 2**16]):
+        return text
+    grid = split_text(text, "\t")
+    return "\n".join(grid.take(grid.starts).to_pylist()).encode() if grid.widths.max() == 1 else text
+
+
 def _separator(text: bytes, like: Table | None) -> str:
     """A file that starts with just one of the training file's names has one column, whatever its cells hold."""
     first_line = text[:1000].partition(b"\n")[0].decode(errors="replace")
-    separator = guess_separator(text)
-    if like is not None and separator in ", " and first_line.strip() in like.columns:
-        return "\t"
-    return separator
+    return "\t" if like is not None and first_line.strip(' "') in like.columns else guess_separator(text)

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 
 from knn_core.tables.blocks import spread
+from knn_core.tables.vocabulary import COMMENT
 
 SEPARATORS = ("\t", ";", ",", "|", " ")  # on equal evidence the earlier wins; " " is any run of spaces or tabs
 QUOTED = re.compile(r'"[^"]*"')
@@ -20,10 +21,18 @@ def guess_separator(text: bytes) -> str:
     if declared := re.match(rb'"?sep=([ -~\t])"?\n', text):  # a line that Excel understands
         return declared[1].decode()
     lines = sample_lines(text)
-    lines = [line for line in lines if not line.startswith(("#", "```"))] or lines
+    uncommented = [line for line in lines if not line.startswith(COMMENT)]
+    lines = uncommented if len(uncommented) > 1 else lines
     scores = {separator: _score(lines, separator) for separator in SEPARATORS}
     best = max(scores, key=scores.__getitem__)
     return best if scores[best] else ","
+
+
+def is_aligned(text: bytes) -> bool:
+    """Whether wide gaps separate the cells, and single spaces belong to them."""
+    lines = [line.strip() for line in sample_lines(text)]
+    by_gaps, by_spaces = ({len(re.split(gap, line)) for line in lines} for gap in (r"\s\s+|\t", r"\s+"))
+    return len(by_gaps) == 1 and by_gaps != {1} and len(by_spaces) > 1
 
 
 def sample_lines(text: bytes) -> list[str]:

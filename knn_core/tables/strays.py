@@ -12,6 +12,7 @@ from knn_core.tables.header import Rows
 from knn_core.tables.names import words
 
 MOST_FOOTER_ROWS = 30
+MOST_TOTAL_ROWS = 6
 
 
 def repeated_headers(rows: Rows, body: Ints, originals: list[int]) -> Flags:
@@ -37,7 +38,9 @@ def remarks_among(rows: Rows, body: Ints, repeats: Flags) -> Flags:
     odd = np.flatnonzero(wordy | (widths != rows.width) | (filled == 1))
     starts = rows.grid.starts[body[odd]]
     is_text = rows.cells.kinds[starts] == TEXT
-    commented = matches(rows.grid.take(starts), r"^\s*(#|//|!|```)") & is_text
+    firsts = rows.grid.take(starts)
+    misshapen = (widths[odd] != rows.width) | (filled[odd] == 1)
+    commented = is_text & np.where(misshapen, matches(firsts, r"^\s*(#|//|!|```)"), matches(firsts, r"^#+ "))
     alone = is_text & (filled[odd] == 1) & (rows.width > 1)
     before_header = np.append(repeats[1:], False)[odd]
     found[odd] = commented & (rows.width > 1 or rows.numeric.any())
@@ -52,17 +55,17 @@ def remarks_among(rows: Rows, body: Ints, repeats: Flags) -> Flags:
     for index in range(tail, len(body)):
         after_gap |= body[index] - body[index - 1] > 1
         first = next(filter(None, rows.texts(body[index])), "")
-        is_text_first = rows.cells.kinds[rows.grid.starts[body[index]]] == TEXT
-        found[index] |= is_text_first and (
-            after_gap or (filled[index] == 1 and (": " in first or first.count(" ") > 3))
-        )
+        if rows.cells.kinds[rows.grid.starts[body[index]]] == TEXT:
+            set_off = after_gap and (not rows.number_counts[body[index]] or first.endswith(":"))
+            found[index] |= set_off or (filled[index] == 1 and (": " in first or first.count(" ") > 3))
     return found
 
 
 def count_totals(rows: Rows, body: Ints) -> int:
-    """How many rows at the end sum up the others."""
-    for count in range(min(3, len(body) - 2), 0, -1):
-        if all(_is_total(rows, row, body[:-count]) for row in body[-count:]):
+    """How many rows at the end sum up the others. "Max" or "SD" counts only beside a sum or a mean."""
+    for count in range(min(MOST_TOTAL_ROWS, len(body) - 2), 0, -1):
+        rest = [row for row in body[-count:] if not vocabulary.STATISTIC.fullmatch(words(rows.texts(row)[0]))]
+        if rest and all(_is_total(rows, row, body[:-count]) for row in reversed(rest)):
             return count
     return 0
 

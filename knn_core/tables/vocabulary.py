@@ -48,4 +48,5 @@ UNIT = re.compile(
 )
 SUM = re.compile(r"(grand |sub ?)?totals?|sum|summe|gesamt|totaal|totale|somme|suma")
 MEAN = re.compile(r"mean|average|avg|mittelwert|moyenne|media")
+STATISTIC = re.compile(r"sd|std|st ?dev|std dev|standard deviation|median|min(imum)?|max(imum)?|count|variance")
 COMMENT = ("#", "//", "%", "!", "@", "```")

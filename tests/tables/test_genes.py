@@ -52,7 +52,9 @@ def test_layouts_are_joined_by_name(text):
 
 
 def test_the_sheet_shows_the_orientation():
-    dataset = load(matrix("x", genes=list("abc"), counts=COUNTS[:3]), SHEET).dataset
+    text = matrix("x", genes=list("abc"), counts=COUNTS[:3])
+    dataset, rows = match(text, text, SHEET)
+    np.testing.assert_array_equal(rows.values, dataset.values)
     assert (dataset.features, dataset.labels.tolist()) == (("a", "b", "c"), LABELS)
 
 
@@ -128,3 +130,14 @@ def test_logged_against_raw():
 def test_two_samples_from_one_patient_share_a_group():
     sheet = "sample,condition,patient\ns1,ill,12A\ns2,well,12B\ns3,well,13B\ns4,ill,14A\n"
     assert load(matrix(), sheet).dataset.groups.tolist() == [1, 0, 2, 0]
+
+
+def test_ensembl_versions_do_not_matter():
+    plain, versioned = ([f"ENSG{number:011}{version}" for number in range(60)] for version in ("", ".4"))
+    np.testing.assert_array_equal(match(matrix(genes=plain), matrix(genes=versioned), SHEET)[1].values, COUNTS.T)
+
+
+def test_gene_names_in_the_last_column():
+    assert_is_the_study(
+        load(lines([*line.split(",")[1:], line.split(",")[0]] for line in matrix().split()), SHEET).dataset
+    )

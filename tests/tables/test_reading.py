@@ -57,6 +57,9 @@ SAME_AS_CLEAN = {
     "totals": CLEAN + "Total,19250,,\n",
     "totals without a word": CLEAN + "11.125,19250,,\n",
     "means": CLEAN + "1.854,3208.3,,Average\n",
+    "statistics": CLEAN + "Mean,3208.3,,\nSD,5018,,\n",
+    "whole lines in quotes": "".join(f'"{line}"\n' for line in CLEAN.splitlines()),
+    "more comments than rows": "# a, b\n" * 50 + CLEAN,
     "footnote": CLEAN + ",,,\nSource: a survey,,,\n",
     "empty rows and columns": ",,,,,\n" + lines([["", *row, ""] for row in TABLE]) + ",,,,,\n \n",
     "rows end in a separator": lines([HEADER, *([*row, ""] for row in ROWS)]),
@@ -120,6 +123,18 @@ def test_a_first_row_with_gaps_is_data():
 
 def test_a_class_called_average_is_not_a_totals_row():
     assert len(read("x,grade\n1,Good\n3,Average\n2,Poor\n2,Average\n")) == 4
+
+
+def test_names_with_spaces_between_spaces():
+    table = read("Petal width   Kind\n 1.5   not fire\n 1.2   fire\n")
+    assert table.preview().to_dict("list") == {"Petal width": ["1.5", "1.2"], "Kind": ["not fire", "fire"]}
+    with pytest.raises(InputError, match="line 1 are 3 words"):
+        read("Petal width Kind\n1.5 a\n1.2 b\n1.3 b\n")
+
+
+def test_rows_that_only_look_like_comments_or_footnotes():
+    assert len(read("tag,x,kind\nc,1,p\n#a,?,p\n#b,2,q\n")) == 3
+    assert len(read("name,a,b,c,kind\np,1,2,3,x\nq,2,2,1,y\nr,2,1,1,x\n\nMax,1,,,\n")) == 4
 
 
 def test_repeated_names_are_kept_apart():
