@@ -141,12 +141,10 @@ def transpose(table: Table, like: Table | None = None) -> Table:
         if names:
             notes.append(f"{what}: {listed(names)}.")
 
-    about = {
-        tidy(row[table.column_starts[gene_column]].as_py()) or f"heading_{index + 2}": row.take(
-            table.column_starts[columns]
-        )
-        for index, row in enumerate(table.subheadings)
-    }
+    about = {}
+    for number, row in enumerate(table.subheadings, start=2):
+        name = tidy(row[table.column_starts[gene_column]].as_py()) or f"heading_{number}"
+        about[name] = row.take(table.column_starts[columns])
     if about:
         notes.append(f"The rows under the sample names describe the samples: {listed(about)}.")
     return replace(

@@ -83,6 +83,14 @@ class Rows:
     def is_title(self, row: int) -> bool:
         return not self.is_full(row) and self.cells.kinds[self.grid.starts[row]] == TEXT
 
+    def recurs(self, row: int) -> bool:
+        """Whether some text of the row is also a value of its column, as is usual for data but not for names."""
+        texts = self.texts(row)[: self.width]
+        columns = [at for at in range(len(texts)) if self.cells.kinds[self.grid.starts[row] + at] == TEXT]
+        return any(
+            other[at] == texts[at] for other in self.sample_texts if other[: len(texts)] != texts for at in columns
+        )
+
     def is_units(self, row: int) -> bool:
         texts = [text.casefold() for text in self.texts(row) if text]
         return sum(bool(vocabulary.UNIT.fullmatch(text)) for text in texts) > len(texts) / 2
@@ -118,7 +126,7 @@ def _is_subheading(rows: Rows, row: int) -> bool:
     if RULE.fullmatch("".join(rows.texts(row))):
         return True
     kinds = rows.kinds(np.array([row]), rows.width)[0, rows.numeric]
-    return TEXT in kinds and kinds.max() < PLAIN and (len(kinds) > 1 or rows.is_units(row))
+    return TEXT in kinds and kinds.max() < PLAIN and (rows.is_units(row) or (len(kinds) > 1 and not rows.recurs(row)))
 
 
 def _known_header(rows: Rows, top: Ints, like: Table | None) -> int | None:
@@ -149,7 +157,8 @@ def _header_above_numbers(rows: Rows, top: Ints) -> int | None:
         elif balance > 0 and (following is None or rows.balance(following) >= 0 or _is_complete(rows, above)):
             break
         row = following
-    candidates = [row for row in above if not rows.is_units(row)] or above[:1]
+    candidates = [row for row in above if not rows.is_units(row) and (row == above[0] or not rows.recurs(row))]
+    candidates = candidates or above[:1]
     if not candidates:  # a header that is short of names is still a header
         before = [int(other) for other in top if row is not None and other < row and rows.filled[other] > 1]
         plain = [other for other in before if not rows.texts(other)[0].startswith(vocabulary.COMMENT)]
@@ -170,17 +179,13 @@ def _names_are_numbers(rows: Rows, row: int) -> bool:
     values = rows.cells.numbers[rows.grid.starts[row] :][: len(texts)]
     values = values[np.isfinite(values)]
     others = rows.sample[rows.sample > row]
-    if not len(others) or len(np.unique(values)) < len(values):
+    if not len(others) or len(np.unique(values)) < len(values) or rows.recurs(row):
         return False
-    own = {at: text for at, text in enumerate(texts) if rows.cells.kinds[rows.grid.starts[row] + at] == TEXT}
-    if any(
-        other[at] == text for other in rows.sample_texts if other[: rows.width] != texts for at, text in own.items()
-    ):
-        return False
-    one_offs = {at: text for at, text in own.items() if not any(map(str.isdigit, text))}
-    if any(pattern.fullmatch(words(text)) for text in one_offs.values() if len(text) > 1 for pattern in COLUMN_WORDS):
+    kinds = rows.kinds(np.array([row]), len(texts))[0]
+    wordy = {at: text for at, text in enumerate(texts) if kinds[at] == TEXT and not any(map(str.isdigit, text))}
+    if any(pattern.fullmatch(words(text)) for text in wordy.values() if len(text) > 1 for pattern in COLUMN_WORDS):
         return len(others) > 2 or len(values) > 3
-    if rows.balance(row) == 0 and rows.numeric[list(one_offs)].any():
+    if rows.balance(row) == 0 and rows.numeric[list(wordy)].any():
         return True
     if not texts[0] and len(others) > 2 and (values % 1 == 0).all():  # the blank corner above row names
         row_names = [other[0] for other in rows.sample_texts]
@@ -192,7 +197,7 @@ def _names_are_numbers(rows: Rows, row: int) -> bool:
     share_ascending = (below[:, 1:] > below[:, :-1]).all(axis=1).mean()
     if len(values) > 11 and (values[1:] > values[:-1]).all() and not share_ascending:
         return True
-    fewest = (2 if one_offs and 0 in values else 3) if has_fractions else 5
+    fewest = (2 if wordy and 0 in values else 3) if has_fractions else 5
     counts_up = len(values) >= fewest and np.array_equal(values, np.floor(values[0]) + np.arange(len(values)))
     return bool(counts_up and (has_fractions or share_ascending < 0.5))
 

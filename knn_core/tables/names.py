@@ -14,6 +14,8 @@ MOST_LISTED = 5
 LONGEST_QUOTED = 60
 INVISIBLE = re.compile("[\x00\x1a\u200b\ufeff]")
 WORD = re.compile(r"[^\W_]+")
+NOT_WORD = re.compile(r"[\W_]+")
+FILLER = re.compile(r"(?<!\d)_|_(?!\d)")  # between digits it matters: s1_2 is not s12
 CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
 
@@ -36,7 +38,7 @@ def name_key(name: str) -> str:
     """Equal for two spellings of one name: 'Bill length (mm)' and 'bill_length_mm'."""
     if name.startswith(("ENSG", "ENST", "ENSMUS")):  # without the version of an Ensembl ID
         name = name.partition(".")[0]
-    return "".join(WORD.findall(name.casefold())) or name
+    return FILLER.sub("", NOT_WORD.sub("_", name.casefold())) or name
 
 
 def words(name: str) -> str:

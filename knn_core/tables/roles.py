@@ -66,9 +66,9 @@ def find_candidates(columns: Columns, about: Mapping[str, pa.Array]) -> list[Can
     useful = [column for column in columns.named if column not in columns.reasons] or [-1]
     places = {useful[0]: FIRST, useful[-1]: LAST}
     texts_first = np.flatnonzero(~columns.numeric & (table.text_counts > 0))[: 3 * MOST_OPTIONS].tolist()
-    for column in sorted({*columns.named, *texts_first}):
+    for column in sorted({*columns.named, *texts_first, 0, len(table.columns) - 1}):
         name, is_text = table.columns[column], not columns.numeric[column]
-        is_called_so = _name_score(words(name)) >= CLASS_NAME and table.samples is None
+        is_called_so = _name_score(words(name)) >= CLASS_NAME
         if name in about or columns.reasons.get(column) == DATES:
             continue
         if is_text or is_called_so or (column in columns.named and _has_few_values(columns, column)):

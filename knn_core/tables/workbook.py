@@ -63,8 +63,9 @@ def _check_archive(data: bytes) -> None:
     """Calamine sets memory aside for the whole rectangle around a sheet's cells, however few they are."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         check_unpacked_size(sum(entry.file_size for entry in archive.infolist()))
-        if not any(name.startswith("xl/") or name == "content.xml" for name in archive.namelist()):
-            raise InputError("This is a zip archive, not a workbook. Unpack it and use the table inside.")
+        if not any(name.endswith("workbook.xml") for name in archive.namelist()):
+            raise InputError("This is a zip archive, but not an .xlsx workbook. Unpack it, or save it as .xlsx or CSV.")
+        total = 0
         for entry in archive.infolist():
             height, width = 0, 0
             with archive.open(entry) as file:
@@ -72,11 +73,12 @@ def _check_archive(data: bytes) -> None:
                     cells = FILLED_CELL.findall(piece) if FAR_CELL.search(piece) else []
                     height = max([height, *(int(row) for _, row in cells)])
                     width = max([width, *map(_column_number, {letters for letters, _ in cells})])
-                    if height * width > MAX_SHEET_CELLS:
+                    if total + height * width > MAX_SHEET_CELLS:
                         raise InputError(
                             f"A sheet reaches row {height:,} and column {width:,}. "
                             f"The limit for a workbook is {MAX_SHEET_CELLS:,} cells."
                         )
+            total += height * width
 
 
 def _column_number(letters: bytes) -> int:

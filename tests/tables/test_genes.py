@@ -141,3 +141,8 @@ def test_gene_names_in_the_last_column():
     assert_is_the_study(
         load(lines([*line.split(",")[1:], line.split(",")[0]] for line in matrix().split()), SHEET).dataset
     )
+
+
+def test_similar_sample_names_are_not_confused():
+    loaded = load(matrix(samples=["S3", "S1", "S4", "S1_2"]), SHEET + "s12,well\n")
+    assert loaded.unlabelled.ids.tolist() == ["S1_2"]

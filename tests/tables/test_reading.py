@@ -241,3 +241,12 @@ def test_a_file_of_many_pieces_agrees_with_pandas():
     np.testing.assert_array_equal(dataset.values, expected)
     assert dataset.values.flags.c_contiguous
     assert dataset.classes == ("a", "b, c")
+
+
+def test_text_in_the_numbers_of_the_first_row_does_not_make_it_a_header():
+    for names, first, rest in (
+        ("age,kind", "unknown,a", "30,a\n40,b\n"),
+        ("x,z,kind", "lost,lost,a", "1,2,a\n3,4,b\n"),
+    ):
+        table = read(f"{names}\n{first}\n{rest * 2}")
+        assert (table.columns, len(table)) == (tuple(names.split(",")), 5)
