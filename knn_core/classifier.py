@@ -157,7 +157,7 @@ class KNNClassifier:
         return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())
 
 
-def check_k(k: Any, rows: int) -> None:
+def check_k(k: Any, rows: float = np.inf) -> None:
     if isinstance(k, bool) or not isinstance(k, Integral) or k < 1:
         raise InputError(f"K must be a whole number from 1 up, not {k!r}.")
     if k > rows:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knn_core.arrays import Floats, Ints
+from knn_core.data.keys import Keys, keys_of_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,6 +65,10 @@ class Dataset:
     @cached_property
     def row_ids(self) -> NDArray[Any]:
         return np.arange(1, len(self) + 1) if self.ids is None else self.ids
+
+    @cached_property
+    def row_keys(self) -> Keys:
+        return keys_of_rows(self.values)
 
     def take(self, rows: NDArray[Any]) -> Dataset:
         """These rows only. They keep their IDs, and every class keeps its position."""

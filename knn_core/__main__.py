@@ -1,0 +1,3 @@
+from knn_core.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""What is worked out from a classifier and a dataset: splits, sweeps, scores, maps and evidence."""

@@ -1,0 +1,129 @@
+"""Predictions for new rows, each with the evidence for it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from knn_core import progress
+from knn_core.analysis.model import UNCALLED, Model, spread_out, why_no_neighbours
+from knn_core.analysis.splits import stratified_sample
+from knn_core.arrays import Flags, Floats, Ints
+from knn_core.distances import TOLERANCE
+from knn_core.search import Neighbours
+from knn_core.voting import Votes
+from knn_core.wording import percent
+
+MOST_LISTED = 100  # neighbours named for one row
+_USUAL = 99  # a row is far when it is further from its nearest row than this percentile of training rows are
+_USUAL_SAMPLE = 1_000
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """An entry for each new row."""
+
+    model: Model
+    predicted: Ints  # UNCALLED where there is no answer, or too weak a one
+    shares: Floats
+    draws: Flags
+    stability: Floats
+    far: Flags
+    neighbours: Ints  # positions in the dataset, or -1
+    distances: Floats
+    notes: NDArray[Any]
+
+    def table(self) -> pd.DataFrame:
+        dataset, answered = self.model.dataset, self.neighbours[:, 0] >= 0
+        shares = np.where(answered[:, None], self.shares.round(6), np.nan)
+        columns = {
+            "prediction": np.array([*dataset.classes, ""], dtype=object)[self.predicted],
+            "vote_share": shares.max(axis=1),
+            "note": self.notes,
+            "tie": self.draws,
+            "stability": self.stability.round(3),
+            "far": self.far,
+            **{f"share_{name}": shares[:, c] for c, name in enumerate(dataset.classes) if dataset.class_sizes[c]},
+            "neighbors": _joined(pa.array(dataset.row_ids).take(self.neighbours[answered].ravel()), answered),
+            "distances": _joined(pa.array(_significant(self.distances[answered].ravel())), answered),
+        }
+        return pd.DataFrame(columns)
+
+
+def nearby_ks(k: int, rows: int) -> Ints:
+    """The K values that stability compares with: within a third of K, and at least two either side."""
+    reach = max(2, k // 3)
+    return np.setdiff1d(np.arange(max(1, k - reach), min(rows, k + reach) + 1), [k] if rows > 1 else [])
+
+
+def gather_evidence(model: Model, values: Floats, least_share: float = 0.0) -> Evidence:
+    classifier, k = model.classifier, model.k
+    others, listed = nearby_ks(k, len(model.rows)), min(k, MOST_LISTED)
+
+    def digest(found: Neighbours) -> tuple[NDArray[Any], ...]:
+        votes = classifier.tally(found, np.array([k]))
+        agree = (classifier.tally(found, others).winners == votes.winners).mean(axis=1)
+        longer = found.rows.shape[1] > k
+        shared = found.distances[:, k] == found.distances[:, k - 1] if longer else np.zeros(len(agree), dtype=bool)
+        return (*votes, agree, shared, found.rows[:, :listed], found.distances[:, :listed])
+
+    points, empty = model.preparation.apply(values)
+    with progress.stage(0, 0.95):
+        called, arrays = model.search(points, empty, max(k, int(others[-1])), digest)
+    votes = model.widen(called, Votes(*arrays[:3]))
+    distances = spread_out(called, arrays[6], np.nan)
+    far = distances[:, 0] > usual_distance(model) * (1 + TOLERANCE)
+    weak = called & (votes.shares.max(axis=1) < least_share * (1 - TOLERANCE))
+    last_seat = "and the earlier took it" if model.settings.ties == "first" else "and share it"
+    remarks = {
+        f"not called: {why_no_neighbours(model.settings.metric, True)}": empty,
+        f"not called: {why_no_neighbours(model.settings.metric, False)}": ~called & ~empty,
+        f"not called: no class has {percent(least_share)} of the vote": weak,
+        "tie: classes drew": votes.draws[:, 0],
+        "far from the training data": far,
+        f"several rows tie for the last seat {last_seat}": spread_out(called, arrays[4], False),
+    }
+    return Evidence(
+        model,
+        predicted=np.where(weak, UNCALLED, votes.winners[:, 0]),
+        shares=votes.shares,
+        draws=votes.draws[:, 0],
+        stability=spread_out(called, arrays[3], np.nan),
+        far=far,
+        neighbours=spread_out(called, model.rows[arrays[5]], -1),
+        distances=distances,
+        notes=_notes(remarks),
+    )
+
+
+def usual_distance(model: Model) -> float:
+    """The distance within which nearly every training row has another."""
+    if len(model.rows) < 2:
+        return np.inf
+    own = np.searchsorted(model.rows, stratified_sample(model.dataset, _USUAL_SAMPLE, rows=model.rows))
+    (distances,) = model.classifier.index_.search_own(own, 1, lambda found: (found.distances[:, 0],))
+    return float(np.percentile(distances, _USUAL, method="higher"))
+
+
+def _notes(remarks: dict[str, Flags]) -> NDArray[Any]:
+    """For each row, the remarks that apply to it."""
+    combination = sum(applies.astype(np.int64) << bit for bit, applies in enumerate(remarks.values()))
+    texts = ["; ".join(text for bit, text in enumerate(remarks) if code >> bit & 1) for code in range(1 << len(remarks))]
+    return np.array(texts, dtype=object)[combination]
+
+
+def _significant(numbers: Floats) -> Floats:
+    """Rounded to five digits of the typical number, so that they print short."""
+    typical = np.median(numbers[:10_000][numbers[:10_000] > 0]) if numbers[:10_000].any() else 1.0
+    return numbers.round(max(0, 4 - int(np.floor(np.log10(typical))))) if 1e-15 < typical < 1e15 else numbers
+
+
+def _joined(items: pa.Array, answered: Flags) -> pd.Series:
+    """Equally many items for each answered row, joined into one text for each row."""
+    ends = np.r_[0, answered.cumsum()] * (len(items) // max(1, answered.sum()))
+    lists = pa.LargeListArray.from_arrays(ends, items.cast(pa.large_string()))
+    return pc.binary_join(lists, pa.scalar("; ", pa.large_string())).to_pandas()

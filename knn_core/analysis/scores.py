@@ -1,0 +1,81 @@
+"""Scores. Each takes counts by class along the last axis, so one call scores a whole sweep."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from knn_core.arrays import Flags, Floats, Ints
+
+SCORES = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "macro_f1": "Macro F1", "mcc": "MCC"}
+
+
+class Counts(NamedTuple):
+    right: Ints
+    predicted: Ints
+    actual: Ints
+
+
+def count(truth: Ints, predicted: Ints, classes: int) -> Counts:
+    """Counts for predictions of shape (rows, settings). A negative prediction is uncalled, and so not right."""
+    settings = predicted.shape[1]
+    cells = np.arange(settings) * (classes + 1) + predicted + 1
+
+    def tally(which: Ints) -> Ints:
+        return np.bincount(which, minlength=settings * (classes + 1)).reshape(settings, -1)[:, 1:]
+
+    actual = np.broadcast_to(np.bincount(truth, minlength=classes), (settings, classes))
+    return Counts(tally(cells[predicted == truth[:, None]]), tally(cells.ravel()), actual)
+
+
+def ratio(top: Any, bottom: Any) -> Floats:
+    """top / bottom, or 0 where there is nothing to divide by."""
+    return top / np.where(bottom == 0, 1, bottom)
+
+
+def score(counts: Counts) -> dict[str, Floats]:
+    right, predicted, actual = (array.astype(float) for array in counts)
+    rows, hits = actual.sum(-1), right.sum(-1)
+    uncalled = rows - predicted.sum(-1)
+    chance = (predicted * actual).sum(-1)
+    variety = (rows**2 - (predicted**2).sum(-1) - uncalled**2) * (rows**2 - (actual**2).sum(-1))
+    return {
+        "accuracy": hits / rows,
+        "balanced_accuracy": ratio(right, actual).sum(-1) / (actual > 0).sum(-1),
+        "macro_f1": ratio(2 * right, actual + predicted).sum(-1) / (actual + predicted > 0).sum(-1),
+        "mcc": ratio(hits * rows - chance, np.sqrt(variety)),
+    }
+
+
+def interval(right: Flags, groups: Ints | None = None) -> tuple[float, float]:
+    """Wilson's 95% interval for the share that is right. Rows of one group count as less than separate rows."""
+    share, rows, z = float(right.mean()), float(len(right)), 1.959964
+    if groups is not None:
+        between = float((np.bincount(groups, right - share) ** 2).sum()) / rows**2
+        rows = min(rows, share * (1 - share) / between if between > 1e-15 else len(np.unique(groups)))
+    middle = (share + z**2 / (2 * rows)) / (1 + z**2 / rows)
+    half = z * math.sqrt(share * (1 - share) / rows + z**2 / (4 * rows**2)) / (1 + z**2 / rows)
+    return max(0.0, middle - half), min(1.0, middle + half)
+
+
+class Curve(NamedTuple):
+    """What happens when one class is called at or above each vote share, from the highest share down."""
+
+    thresholds: Floats
+    recall: Floats
+    precision: Floats
+    false_alarms: Floats
+
+    @property
+    def auc(self) -> float:
+        return float(np.trapezoid(np.r_[0, self.recall], np.r_[0, self.false_alarms]))
+
+    @property
+    def average_precision(self) -> float:
+        return float(np.diff(self.recall, prepend=0) @ self.precision)
+
+
+def curve(positive: Flags, shares: Floats) -> Curve:
+    thresholds, level = np.unique(-shares.round(9), return_inverse=True)
+    found, called = np.bincount(level, positive).cumsum(), np.bincount(level).cumsum()
+    return Curve(-thresholds, ratio(found, found[-1]), found / called, ratio(called - found, called[-1] - found[-1]))

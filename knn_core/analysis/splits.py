@@ -1,0 +1,119 @@
+"""Which rows are held out together.
+
+The shuffle is seeded by what each row holds, not by where it stands, so sorting a file,
+reordering its columns or renaming its classes changes no fold, and so no automatic K.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from knn_core.arrays import Ints
+from knn_core.data.dataset import Dataset
+from knn_core.data.keys import Keys, mixed
+from knn_core.errors import InputError
+
+SPLITS = {"folds": "Cross-validation", "loo": "Leave one out", "holdout": "Hold-out"}
+
+
+@dataclass(frozen=True)
+class Split:
+    kind: str = "folds"
+    folds: int = 5  # a hold-out tests on one of this many parts
+
+
+@dataclass(frozen=True, eq=False)
+class Folds:
+    """`rows[i]` is held out in fold `numbers[i]`. Only the first `count` folds are tested."""
+
+    rows: Ints
+    numbers: Ints
+    count: int
+    notes: tuple[str, ...] = ()
+
+    def train(self, fold: int) -> Ints:
+        return self.rows[self.numbers != fold]
+
+    def test(self, fold: int) -> Ints:
+        return self.rows[self.numbers == fold]
+
+    @property
+    def fewest_training_rows(self) -> int:
+        return len(self.rows) - int(np.bincount(self.numbers)[: self.count].max())
+
+    @property
+    def one_row_each(self) -> bool:
+        return self.count == len(self.rows)
+
+
+def given_folds(numbers: Any, rows: int) -> Folds:
+    if np.shape(numbers) != (rows,):
+        raise InputError(f'folds must be a count, "loo", or one fold number for each of the {rows} rows.')
+    names, numbers = np.unique(numbers, return_inverse=True)
+    if len(names) < 2:
+        raise InputError("There must be at least two different folds.")
+    return Folds(np.arange(rows), numbers, len(names))
+
+
+def make_folds(dataset: Dataset, split: Split, seed: int, rows: Ints | None = None) -> Folds:
+    """Shuffled folds, each with its share of every class. Rows of one group stay together."""
+    rows = np.arange(len(dataset)) if rows is None else rows
+    units = np.arange(len(rows)) if dataset.groups is None else np.unique(dataset.groups[rows], return_inverse=True)[1]
+    count, what = int(units.max(initial=-1)) + 1, "rows" if dataset.groups is None else f"values of {dataset.group!r}"
+    if count < 2:
+        raise InputError(f"Holding rows out needs at least two {what}, and there {'is one' if count else 'are none'}.")
+    if split.kind == "loo":
+        return Folds(rows, units, count)
+    if split.folds < 2:
+        raise InputError("There must be at least two folds.")
+
+    order, classes = _shuffled_by_class(dataset, rows, units, seed)
+    folds, notes = min(split.folds, count), []
+    sizes = np.bincount(classes)
+    if split.kind == "folds" and (smallest := sizes[sizes > 1].min(initial=folds)) < folds:
+        folds = int(smallest)
+        name = dataset.classes[int(np.argmax(sizes == smallest))]
+        notes.append(f"Class {name!r} has only {folds} {what}, so there are {folds} folds instead of {split.folds}.")
+    elif folds < split.folds:
+        notes.append(f"There are only {count} {what}, so there are {folds} folds instead of {split.folds}.")
+    numbers = np.empty(count, dtype=np.int64)
+    numbers[order] = np.arange(count) % folds
+    return Folds(rows, numbers[units], 1 if split.kind == "holdout" else folds, tuple(notes))
+
+
+def stratified_sample(dataset: Dataset, size: int, seed: int = 0, rows: Ints | None = None) -> Ints:
+    """At most `size` of the rows, ascending, with each class in proportion."""
+    rows = np.arange(len(dataset)) if rows is None else rows
+    if len(rows) <= size:
+        return rows
+    order, _ = _shuffled_by_class(dataset, rows, np.arange(len(rows)), seed + 1)
+    return rows[np.sort(order[np.arange(size) * len(rows) // size])]
+
+
+def _shuffled_by_class(dataset: Dataset, rows: Ints, units: Ints, seed: int) -> tuple[Ints, Ints]:
+    """The units (rows or groups) in the order they are dealt, and the class that each counts as."""
+    labels = dataset.labels[rows]
+    keys = mixed(dataset.row_keys[rows] + np.uint64(seed % 2**64))
+    class_keys = _sum_by(labels, keys)
+    keys = mixed(keys + class_keys[labels])
+    if units.max() + 1 < len(rows):
+        # A group counts as its commonest class.
+        pairs, sizes = np.unique(units * len(class_keys) + labels, return_counts=True)
+        unit, label = np.divmod(pairs, len(class_keys))
+        by_size = np.lexsort((class_keys[label], sizes, unit))
+        classes = label[by_size][np.diff(unit, append=-1) != 0]
+    else:
+        classes = labels[np.argsort(units)]
+    keys = _sum_by(units, keys)
+    # Identical rows would be dealt one after another; number them, so that they scatter like any others.
+    order = np.argsort(keys)
+    repeat = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    keys[order] = mixed(keys[order] + repeat.astype(np.uint64))
+    return np.lexsort((keys, -np.bincount(units), class_keys[classes])), classes
+
+
+def _sum_by(bins: Ints, keys: Keys) -> Keys:
+    sums = np.zeros(bins.max() + 1, dtype=np.uint64)
+    np.add.at(sums, bins, keys)
+    return sums

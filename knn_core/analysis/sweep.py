@@ -1,0 +1,194 @@
+"""Cross-validated scores for many settings. One search per fold and metric serves every K and weighting."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import product
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from knn_core import progress
+from knn_core.analysis.model import UNCALLED, Model, prepare, spread_out
+from knn_core.analysis.scores import SCORES, Counts, count, score
+from knn_core.analysis.splits import Folds, Split, given_folds, make_folds, stratified_sample
+from knn_core.arrays import Flags, Floats, Ints
+from knn_core.classifier import check_k
+from knn_core.data.dataset import Dataset
+from knn_core.data.prepare import Preparation
+from knn_core.distances import unmeasurable
+from knn_core.errors import InputError
+from knn_core.inputs import as_classes, as_rows, column_names
+from knn_core.search import Neighbours
+from knn_core.search.index import Digest
+from knn_core.settings import Grid, Settings
+from knn_core.voting import vote
+
+Columns = dict[str, Any]  # a part of the table of results
+
+_KEPT_CELLS = 20_000_000  # prepared folds are reused between metrics while they take no more than this
+_TRAINING_SAMPLE = 2_000
+
+
+def sweep(
+    X: Any,
+    y: Any,
+    ks: Iterable[int] = range(1, 51),
+    metrics: Sequence[str] = ("euclidean", "manhattan"),
+    weights: Sequence[str] = ("uniform",),
+    folds: Any = 5,
+    scale: str | None = "standard",
+    seed: int = 0,
+    *,
+    p: float = 2.0,
+    ties: str = "fair",
+    balance: bool = False,
+    top_features: int | None = None,
+) -> pd.DataFrame:
+    """A row of cross-validated scores for each setting, pooled over all held-out rows.
+
+    `folds` is a count, "loo", or one fold number per row. Scaling and feature selection are fitted inside
+    each fold. A K larger than a fold's training rows is left out.
+    """
+    values = as_rows(X)
+    classes, labels = as_classes(y, len(values))
+    features = tuple(map(str, column_names(X) or range(values.shape[1])))
+    dataset = Dataset("", values, features, labels, tuple(map(str, classes)))
+    if isinstance(folds, Integral):
+        plan = make_folds(dataset, Split("folds", int(folds)), seed)
+    elif isinstance(folds, str) and folds == "loo":
+        plan = make_folds(dataset, Split("loo"), seed)
+    else:
+        plan = given_folds(folds, len(dataset))
+    settings = Settings(p=p, ties=ties, balance=balance, scale=scale or "none", top_features=top_features, seed=seed)
+    grid = Grid(tuple(ks), *((names,) if isinstance(names, str) else tuple(names) for names in (metrics, weights)))
+    return as_table(list(sweep_parts(dataset, settings, grid, plan)))
+
+
+def as_table(parts: Sequence[Columns]) -> pd.DataFrame:
+    table = pd.DataFrame({name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
+    return table.astype({"metric": str, "weights": str, "scale": str, "top_features": "Int64"})
+
+
+def sweep_parts(
+    dataset: Dataset, settings: Settings, grid: Grid, folds: Folds, most_tested: int | None = None, training: bool = False
+) -> Iterator[Columns]:
+    """Results as they arrive, a part for each scaling, number of features and metric.
+
+    `most_tested` caps how many held-out rows are scored. `training` adds the score on the training rows themselves.
+    """
+    for k in grid.ks:
+        check_k(k)
+    ks = np.array(sorted({k for k in grid.ks if k <= folds.fewest_training_rows}), dtype=np.int64)
+    if not len(ks):
+        raise InputError(f"Every K is larger than the {folds.fewest_training_rows} training rows of a fold.")
+    weightings = [settings.but(weights=name).weights for name in grid.weights or [settings.weights]]
+    tested = np.zeros(len(dataset), dtype=bool)
+    tested[stratified_sample(dataset, most_tested or len(dataset), settings.seed, folds.rows)] = True
+    axes = (grid.scales or [settings.scale], grid.top_features or [settings.top_features], grid.metrics or [settings.metric])
+    variants = [settings.but(scale=scale, top_features=top, metric=metric) for scale, top, metric in product(*axes)]
+
+    @lru_cache(folds.count if folds.count * dataset.values.size <= _KEPT_CELLS and len(axes[2]) > 1 else 0)
+    def prepared(scale: str, top: int | None, fold: int) -> tuple[Ints, Preparation, Ints, tuple[Floats, Flags]]:
+        train, test = folds.train(fold), folds.test(fold)
+        preparation = prepare(dataset, settings.but(scale=scale, top_features=top), train)
+        return train, preparation, test[tested[test]], preparation.apply(dataset.values, test[tested[test]])
+
+    def fold_counts(variant: Settings) -> Iterator[Counts]:
+        if folds.one_row_each and _learns_nothing(dataset, variant):
+            yield _leave_one_out(Model(dataset, variant, folds.rows), ks, weightings)
+            return
+        for fold in range(folds.count):
+            with progress.step(fold, folds.count):
+                train, preparation, test, points = prepared(variant.scale, variant.top_features, fold)
+                counts = _count(Model(dataset, variant, train, preparation), test, points, ks, weightings)
+            if len(test):
+                yield counts
+
+    failures = []
+    for number, variant in enumerate(variants):
+        try:
+            with progress.step(number, len(variants)):
+                scores = _pooled(fold_counts(variant), spread=not folds.one_row_each)
+                if training:
+                    scores |= _training_scores(Model(dataset, variant, folds.rows), ks, weightings)
+        except InputError as error:  # one metric that cannot measure this data should not stop the others
+            failures.append(error)
+            continue
+        size = len(ks) * len(weightings)
+        yield {
+            "k": np.tile(ks, len(weightings)),
+            "metric": np.full(size, variant.metric),
+            "weights": np.repeat(weightings, len(ks)),
+            "scale": np.full(size, variant.scale),
+            "top_features": np.full(size, variant.top_features or np.nan),
+            **scores,
+        }
+    if len(failures) == len(variants):
+        raise failures[0]
+
+
+def best_row(table: pd.DataFrame | Columns, grid: Grid) -> int:
+    """The position of the best setting. Among equals the largest K wins, as it is the steadiest."""
+    scores, rows = np.asarray(table[grid.score]), np.asarray(table["rows"])[0]
+    peak = scores.max()
+    near = scores >= peak - grid.leeway * math.sqrt(abs(peak * (1 - peak)) / rows) - 1e-12
+    return int(np.lexsort((-scores, -np.asarray(table["k"]), ~near))[0])
+
+
+def settings_at(table: pd.DataFrame | Columns, row: int, settings: Settings) -> Settings:
+    k, metric, weights, scale, top = (table[name][row] for name in ("k", "metric", "weights", "scale", "top_features"))
+    top = None if pd.isna(top) else int(top)
+    return settings.but(k=int(k), metric=str(metric), weights=str(weights), scale=str(scale), top_features=top)
+
+
+def _pooled(each_fold: Iterable[Counts], spread: bool) -> Columns:
+    total: Any = 0
+    by_fold = []
+    for counts in each_fold:
+        total = total + np.array(counts)
+        if spread:
+            by_fold.append(score(counts))
+    columns: Columns = score(Counts(*total))
+    for name in SCORES:
+        several = len(by_fold) > 1
+        columns[f"{name}_sd"] = np.std([each[name] for each in by_fold], axis=0, ddof=1) if several else columns[name] * np.nan
+    return columns | {"rows": total[2].sum(axis=-1)}
+
+
+def _every_vote(model: Model, ks: Ints, weightings: Sequence[str]) -> tuple[int, Digest]:
+    """How many neighbours to find, and how to turn them into the winner for each weighting and K."""
+    classifier, rules = model.classifier, model.classifier.rules()
+
+    def digest(found: Neighbours) -> tuple[Ints]:
+        ballot = (found.distances, classifier.labels_[found.rows], found.also_tied, np.minimum(ks, found.rows.shape[1]))
+        winners = [vote(*ballot, rules._replace(by_distance=name == "distance")).winners for name in weightings]
+        return (classifier.classes_.astype(np.int32)[np.hstack(winners)],)
+
+    return min(int(ks[-1]), len(model.rows)), digest
+
+
+def _count(model: Model, rows: Ints, points: tuple[Floats, Flags], ks: Ints, weightings: Sequence[str]) -> Counts:
+    called, (winners,) = model.search(*points, *_every_vote(model, ks, weightings))
+    return count(model.dataset.labels[rows], spread_out(called, winners, UNCALLED), len(model.dataset.classes))
+
+
+def _training_scores(model: Model, ks: Ints, weightings: Sequence[str]) -> Columns:
+    rows = stratified_sample(model.dataset, _TRAINING_SAMPLE, rows=model.rows)
+    counts = _count(model, rows, model.preparation.apply(model.dataset.values, rows), ks, weightings)
+    return {f"training_{name}": values for name, values in score(counts).items()}
+
+
+def _learns_nothing(dataset: Dataset, settings: Settings) -> bool:
+    """Whether the model is the same with any one row gone, so that one index can serve every fold."""
+    plain = settings.scale == "none" and settings.top_features is None and settings.metric != "mahalanobis"
+    if not plain or settings.balance or dataset.categories or np.isnan(dataset.values).any():
+        return False
+    return not unmeasurable(settings.metric, dataset.values).any()
+
+
+def _leave_one_out(model: Model, ks: Ints, weightings: Sequence[str]) -> Counts:
+    (winners,) = model.classifier.index_.search_own(np.arange(len(model.rows)), *_every_vote(model, ks, weightings))
+    return count(model.dataset.labels[model.rows], winners, len(model.dataset.classes))

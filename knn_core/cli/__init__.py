@@ -1,0 +1,5 @@
+"""The `knn-lab` command."""
+
+from knn_core.cli.commands import main
+
+__all__ = ["main"]

@@ -1,0 +1,101 @@
+"""The options that the commands share, and the objects that they turn into."""
+
+import csv
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+import click
+
+from knn_core.errors import InputError
+from knn_core.settings import CHOICES, Settings
+from knn_core.study import SEPARATORS, Files
+from knn_core.tables import Choices, ReadOptions, Source
+
+Options = dict[str, Any]
+
+_SEPARATORS = {word: mark for mark, word in SEPARATORS.items()} | {"\\t": "\t"}
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def decorate(command: Any) -> Any:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _one_of(flag: str, setting: str, help: str) -> Callable[[Any], Any]:
+    return click.option(flag, setting, metavar="|".join(CHOICES[setting]), help=f"{help} [{getattr(Settings, setting)}]")
+
+
+table_options = _together(
+    click.argument("table"),
+    click.option("--label", metavar="COL", help="The class column. [guessed]"),
+    click.option("--labels", metavar="SHEET", help="Sample sheet for a matrix with genes in rows."),
+    click.option("--features", metavar="A,B", multiple=True, help="Use only these columns."),
+    click.option("--ignore", metavar="A,B", multiple=True, help="Leave these columns out."),
+    click.option("--keep", metavar="A,B", multiple=True, help="Put back columns that would be left out."),
+    click.option("--group", metavar="COL", help="Rows with one value stay in one fold; '' for none. [guessed]"),
+    click.option("--separator", metavar="CHAR", help="A character, 'tab' or 'space'. [guessed]"),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark. [guessed]"),
+    click.option("--header", type=click.IntRange(0), metavar="LINE", help="Line of the names; 0 for none. [guessed]"),
+    click.option("--sheet", metavar="NAME", help="The worksheet. [guessed]"),
+    click.option("--genes-in-rows/--samples-in-rows", default=None, help="Which way round the table is. [guessed]"),
+    click.option("--na-is-missing/--na-is-text", default=None, help="What NA and None mean in a text column."),
+    click.option("--json", "as_json", is_flag=True, help="Print JSON."),
+)
+
+model_options = _together(
+    click.option("--k", metavar="N|auto", help="How many neighbours vote. [auto]"),
+    click.option("--metric", metavar="NAME", help=f"{', '.join(CHOICES['metric'])}. [euclidean]"),
+    click.option("--p", type=float, help=f"Minkowski's power. [{Settings.p:g}]"),
+    _one_of("--weights", "weights", "Whether nearer rows count more."),
+    _one_of("--ties", "ties", "The tie rule."),
+    click.option("--balance", is_flag=True, help="Divide each vote by the size of its class."),
+    _one_of("--scale", "scale", "Scaling of numeric columns."),
+    _one_of("--transform", "transform", "A logarithm, for counts."),
+    click.option("--top-features", metavar="N", help="Keep the N best features, chosen inside each fold. [all]"),
+    _one_of("--rank-by", "ranking", "What makes a feature best."),
+    click.option("--seed", type=click.IntRange(0), metavar="N", help="Seed of the folds. [0]"),
+)
+
+split_option = click.option("--folds", metavar="N|loo|holdout", default="5", help="How rows are held out. [5]")
+
+
+def whole_number(text: str, flag: str, instead: str) -> int | None:
+    """None stands for the word `instead`."""
+    if text.strip().lower() == instead:
+        return None
+    if not text.strip().isdecimal():
+        raise InputError(f"{flag} must be a whole number from 1 up, or {instead}, not {text!r}.")
+    return int(text)
+
+
+def settings_from(options: Options) -> Settings:
+    given = {field.name: options[field.name] for field in fields(Settings) if options.get(field.name) is not None}
+    for name, word in (("k", "auto"), ("top_features", "all")):
+        if name in given:
+            given[name] = whole_number(given[name], "--" + name.replace("_", "-"), word)
+    return Settings(**given)
+
+
+def files_from(options: Options, new: str | None = None) -> Files:
+    def names(option: str) -> tuple[str, ...]:
+        return tuple(name for text in options[option] for name in _split(text))
+
+    reading = {field.name: options[field.name] for field in fields(ReadOptions)}
+    reading["separator"] = _SEPARATORS.get(reading["separator"], reading["separator"])
+    return Files(
+        Source.from_path(options["table"]),
+        ReadOptions(**reading),
+        Choices(options["label"], names("features") or None, names("ignore"), names("keep"), options["group"]),
+        Source.from_path(options["labels"]) if options["labels"] else None,
+        None if new is None else Source.from_path(new),
+    )
+
+
+def _split(text: str) -> list[str]:
+    """A list with commas; a name that holds a comma goes in double quotes."""
+    return [name for name in next(csv.reader([text], skipinitialspace=True), []) if name.strip()]

@@ -1,0 +1,117 @@
+"""What the commands print: results on standard output, notes and progress on standard error."""
+
+import json
+import re
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+import pandas as pd
+
+from knn_core import progress
+from knn_core.analysis.scores import SCORES
+from knn_core.study import describe_reading
+from knn_core.tables import Loaded
+from knn_core.wording import listed, percent
+from knn_core.workflow import Evaluation
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a file's text must not steer the terminal
+_MOST_CLASSES = 20  # in a printed confusion matrix
+
+
+def say(text: str, err: bool = False) -> None:
+    click.echo(_CONTROL.sub("\ufffd", text), err=err)
+
+
+def say_notes(notes: Iterable[str]) -> None:
+    for note in dict.fromkeys(notes):
+        say(f"note: {note}", err=True)
+
+
+def say_json(value: Any) -> None:
+    click.echo(json.dumps(value, indent=2))
+
+
+def records(table: pd.DataFrame) -> Any:
+    return json.loads(table.to_json(orient="records", double_precision=15))
+
+
+@contextmanager
+def progress_shown() -> Iterator[None]:
+    """A percentage on standard error, once the work has taken a second or two."""
+    terminal, shown = sys.stderr.isatty(), False
+    due = time.monotonic() + (1 if terminal else 5)
+
+    def show(share: float) -> None:
+        nonlocal due, shown
+        if time.monotonic() >= due:
+            due, shown = time.monotonic() + (0.2 if terminal else 5), True
+            click.echo(f"\rworking: {share:.0%}" if terminal else f"working: {share:.0%}", err=True, nl=not terminal)
+
+    try:
+        with progress.listening(show):
+            yield
+    finally:
+        if shown and terminal:
+            click.echo("\r" + " " * 14 + "\r", err=True, nl=False)
+
+
+def inspection(loaded: Loaded) -> dict[str, Any]:
+    dataset = loaded.dataset
+    return {
+        "rows": len(dataset),
+        "label": dataset.label,
+        "classes": dict(zip(dataset.classes, dataset.class_sizes.tolist(), strict=True)),
+        "numeric": list(dataset.numeric),
+        "categorical": list(dataset.categories),
+        "ignored": loaded.ignored,
+        "group": dataset.group,
+        "notes": list(dataset.notes),
+    }
+
+
+def say_inspection(loaded: Loaded) -> None:
+    facts = inspection(loaded)
+    lines = {
+        "Read as": describe_reading(loaded.table),
+        "Rows": f"{facts['rows']:,}",
+        "Label": facts["label"] + (" (guessed)" if loaded.label_guessed else ""),
+        "Classes": listed([f"{name} ({size:,})" for name, size in facts["classes"].items()], 30),
+        "Numeric": listed(facts["numeric"], 30),
+        "Categorical": listed(facts["categorical"], 30),
+        "Group": facts["group"],
+        "Left out": listed([f"{name} ({why})" for name, why in facts["ignored"].items()], 30),
+    }
+    for title, text in lines.items():
+        if text:
+            say(f"{title:<12} {text}")
+
+
+def scores(evaluation: Evaluation) -> dict[str, Any]:
+    outcomes = evaluation.outcomes
+    return {
+        **outcomes.scores,
+        "interval": outcomes.interval,
+        "baseline": outcomes.baseline,
+        "k": evaluation.settings.k,
+        "nested": bool(evaluation.nesting),
+        "method": evaluation.method,
+        "rows": len(outcomes.truth),
+        "classes": outcomes.classes,
+        "confusion": outcomes.confusion.tolist(),
+        "by_class": records(outcomes.by_class()),
+        "notes": [*evaluation.notes, *filter(None, [evaluation.nesting])],
+    }
+
+
+def say_scores(evaluation: Evaluation) -> None:
+    outcomes = evaluation.outcomes
+    say(f"{outcomes.verdict()}\n\nMethod:   {evaluation.method}\nSettings: {evaluation.settings.describe()}\n")
+    for name, title in SCORES.items():
+        say(f"{title:<18} {f'{outcomes.scores[name]:.3f}' if name == 'mcc' else percent(outcomes.scores[name])}")
+    say("\n" + outcomes.by_class().to_string(index=False, float_format="{:.3f}".format))
+    if len(outcomes.classes) <= _MOST_CLASSES:
+        say("\n" + outcomes.confusion_table().to_string(index=False))

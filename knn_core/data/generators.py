@@ -1,0 +1,154 @@
+"""Made-up data. A recipe always gives the same rows, because links depend on it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from string import ascii_uppercase
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import RandomState  # unlike default_rng, its numbers are promised never to change
+
+from knn_core.arrays import Floats, Ints
+from knn_core.data.dataset import Dataset
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Which built-in data to use, and how to generate it."""
+
+    data: str = "moons"
+    n: int = 200
+    noise: float = 0.3
+    classes: int = 2
+    seed: int = 0
+    genes: int = 500
+    informative: int = 20
+    effect: float = 1.5
+    table: str = ""  # the text of a typed table
+
+
+RANGES = {
+    "n": (4, 100_000),
+    "noise": (0.0, 1.0),
+    "classes": (2, 8),
+    "seed": (0, 999_999),
+    "genes": (2, 20_000),
+    "informative": (0, 500),
+    "effect": (0.0, 5.0),
+}
+MAX_GENERATED_CELLS = 4_000_000
+
+
+def _polar(radius: Floats | float, angle: Floats) -> Floats:
+    return np.column_stack([radius * np.cos(angle), radius * np.sin(angle)])
+
+
+def _even(recipe: Recipe) -> Ints:
+    return np.arange(recipe.n) % recipe.classes
+
+
+def _clouds(recipe: Recipe, random: RandomState, labels: Ints) -> tuple[Floats, Ints]:
+    centres = _polar(1.5 + 0.35 * recipe.classes, 2 * np.pi * labels / recipe.classes + 3.6)
+    return centres + random.normal(0, 0.3 + 3 * recipe.noise, (recipe.n, 2)), labels
+
+
+def blobs(recipe: Recipe, random: RandomState) -> tuple[Floats, Ints]:
+    return _clouds(recipe, random, _even(recipe))
+
+
+def imbalanced(recipe: Recipe, random: RandomState) -> tuple[Floats, Ints]:
+    """Nine rows in ten belong to the first class."""
+    row = np.arange(recipe.n)
+    points, labels = _clouds(recipe, random, np.where(row % 10 == 1, 1 + row // 10 % (recipe.classes - 1), 0))
+    return points * np.where(labels == 0, 1.0, 0.5)[:, None] + [1.0, 0.5] * (labels == 0)[:, None], labels
+
+
+def moons(recipe: Recipe, random: RandomState) -> tuple[Floats, Ints]:
+    labels = _even(recipe)
+    points = _polar(2.0, random.uniform(0, np.pi, recipe.n))
+    points[:, 0] += 2.2 * labels - 1.1 * (recipe.classes - 1)
+    points[:, 1] = np.where(labels % 2, 0.5 - points[:, 1], points[:, 1] - 0.5)
+    return points + random.normal(0, 1.6 * recipe.noise, points.shape), labels
+
+
+def circles(recipe: Recipe, random: RandomState) -> tuple[Floats, Ints]:
+    labels = _even(recipe)
+    points = _polar(1.0 + 1.5 * labels, random.uniform(0, 2 * np.pi, recipe.n))
+    return points + random.normal(0, 1.2 * recipe.noise, points.shape), labels
+
+
+def spirals(recipe: Recipe, random: RandomState) -> tuple[Floats, Ints]:
+    labels, along = _even(recipe), np.sqrt(random.uniform(0.02, 1, recipe.n))
+    points = _polar(4 * along, 2 * np.pi * (1.1 * along + labels / recipe.classes))
+    return points + random.normal(0, 0.8 * recipe.noise, points.shape), labels
+
+
+def xor(recipe: Recipe, random: RandomState) -> tuple[Floats, Ints]:
+    """A chequerboard with as many squares along each side as there are classes."""
+    labels, across = _even(recipe), random.randint(recipe.classes, size=recipe.n)
+    squares = np.column_stack([across, (labels - across) % recipe.classes])
+    points = 3 * (squares + random.uniform(size=squares.shape) - recipe.classes / 2)
+    return points + random.normal(0, 1.2 * recipe.noise, points.shape), labels
+
+
+def expression(recipe: Recipe, random: RandomState) -> tuple[Floats, Ints]:
+    """Log expression. Each of the first genes is raised or lowered in one class; the rest are noise."""
+    labels = _even(recipe)[: MAX_GENERATED_CELLS // recipe.genes]
+    values = random.normal(0, 0.4 + 2 * recipe.noise, (recipe.genes, len(labels))).T + random.uniform(5, 10, recipe.genes)
+    gene = np.arange(min(recipe.informative, recipe.genes))
+    direction = np.where(gene // recipe.classes % 2, -1, 1)
+    values[:, gene] += recipe.effect * direction * (labels[:, None] == gene % recipe.classes)
+    return values, labels
+
+
+def ten_points(recipe: Recipe, random: RandomState) -> tuple[Floats, Ints]:
+    blue, orange = [(2, 4), (1, 3), (2, 3), (3, 2), (2, 1)], [(5, 6), (4, 5), (4, 6), (6, 6), (5, 4)]
+    return np.array(blue + orange, dtype=float), np.repeat([0, 1], 5)
+
+
+def two_genes(recipe: Recipe, random: RandomState) -> tuple[Floats, Ints]:
+    random = RandomState(42)
+    return np.vstack([random.normal(5, 1.5, (50, 2)), random.normal(8, 1.5, (50, 2))]), np.repeat([1, 0], 50)
+
+
+def canvas(recipe: Recipe, random: RandomState) -> tuple[Floats, Ints]:
+    return np.empty((0, 2)), np.empty(0, dtype=np.int64)
+
+
+class Generator(NamedTuple):
+    title: str
+    make: Callable[[Recipe, RandomState], tuple[Floats, Ints]]
+    controls: tuple[str, ...] = ("n", "noise", "classes", "seed")  # the parts of a recipe that it reads
+    classes: tuple[str, ...] = ()
+    features: tuple[str, ...] = ("x", "y")
+    point: tuple[float, ...] | None = None  # where the new point starts
+
+
+GENERATORS = {
+    "moons": Generator("Moons", moons),
+    "blobs": Generator("Blobs", blobs),
+    "circles": Generator("Circles", circles),
+    "spirals": Generator("Spirals", spirals),
+    "xor": Generator("XOR", xor),
+    "imbalanced": Generator("Imbalanced", imbalanced),
+    "expression": Generator("Simulated gene expression", expression, tuple(RANGES), features=()),
+    "ten_points": Generator("Ten points", ten_points, (), ("blue", "orange"), point=(3.0, 3.0)),
+    "two_genes": Generator("Two genes", two_genes, (), ("Disease", "Normal"), ("Gene 1", "Gene 2")),
+    "canvas": Generator("Empty canvas", canvas, (), ("A", "B", "C", "D"), point=(5.0, 5.0)),
+}
+
+
+def generate(recipe: Recipe) -> Dataset:
+    generator = GENERATORS[recipe.data]
+    values, labels = generator.make(recipe, RandomState(recipe.seed))
+    notes = []
+    if "n" in generator.controls and len(labels) < recipe.n:
+        notes.append(f"With {recipe.genes:,} genes, the generator stops at {len(labels):,} samples.")
+    return Dataset(
+        name=generator.title,
+        values=np.ascontiguousarray(values),
+        features=generator.features or tuple(f"gene {number + 1}" for number in range(values.shape[1])),
+        labels=labels.astype(np.int64),
+        classes=generator.classes or tuple(ascii_uppercase[: recipe.classes]),
+        notes=tuple(notes),
+    )

@@ -1,0 +1,42 @@
+"""Real data that comes with KNN Lab. CREDITS.md, beside the files, gives the licences."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from knn_core.data.dataset import Dataset
+
+
+class Sample(NamedTuple):
+    title: str
+    file: str
+    about: str
+
+
+SAMPLES = {
+    "iris": Sample("Iris flowers", "iris.csv", "Three species of iris. R. A. Fisher (1936), CC BY 4.0."),
+    "wine": Sample("Wine", "wine.csv", "The chemistry of three cultivars. M. Forina and others, CC BY 4.0."),
+    "breast_cancer": Sample(
+        "Breast cancer", "breast_cancer.csv", "Cell nuclei from biopsies. Wolberg, Street and Mangasarian, CC BY 4.0."
+    ),
+    "penguins": Sample("Penguins", "penguins.csv", "Three Antarctic species. K. Gorman and Palmer Station LTER, CC0."),
+    "khan": Sample(
+        "Childhood tumours (Khan)",
+        "khan.csv.gz",
+        "2,308 genes in four kinds of tumour. J. Khan and others (2001), from the ISLP package.",
+    ),
+}
+
+
+def load_sample(key: str) -> Dataset:
+    frame = pd.read_csv(Path(__file__).with_name(SAMPLES[key].file))
+    label = frame.columns[-1]
+    labels, classes = pd.factorize(frame.pop(label), sort=True)
+    categories = {}
+    for name in frame.select_dtypes(exclude="number"):
+        codes, names = pd.factorize(frame[name], sort=True)
+        frame[name], categories[name] = np.where(codes < 0, np.nan, codes), tuple(names)
+    values = np.ascontiguousarray(frame, dtype=np.float64)
+    return Dataset(SAMPLES[key].title, values, tuple(frame), labels, tuple(classes), label, categories)

@@ -1,0 +1,24 @@
+"""Numbers and lists as people read them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+
+def percent(share: float, decimals: int = 1) -> str:
+    return f"{100 * share:.{decimals}f}".removesuffix(".0") + "%"
+
+
+def number(value: float, digits: int = 4) -> str:
+    """A few significant digits, but never fewer than the whole part has."""
+    return f"{value:.0f}" if 10**digits <= abs(value) < 1e15 else f"{value + 0.0:.{digits}g}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def listed(items: Sequence[Any], most: int = 5) -> str:
+    words = [str(item) for item in items[:most]]
+    if len(items) > most:
+        words.append(f"{len(items) - most:,} more")
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

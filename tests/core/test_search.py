@@ -1,0 +1,117 @@
+"""The engine on data that is hard for float32, and its promises about threads, chunks and memory."""
+
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from knn_core import KNNClassifier, progress
+from knn_core.search import arrange, index, threads
+from tests import reference
+from tests.helpers import overlapping
+
+
+def awkward(kind, rows, features, random):
+    noise = random.normal(size=(rows, features))
+    return {
+        "offset": lambda: noise + 1.7e9,
+        "tight far clusters": lambda: noise * 1e-4 + 1e5 * random.normal(size=(7, features))[random.integers(7, size=rows)],
+        "mixed units": lambda: noise * 10.0 ** random.integers(-8, 9, size=features),
+        "heavy tails": lambda: noise / random.normal(size=noise.shape) ** 3,
+        "one outlier": lambda: np.vstack([np.full(features, 1e40), noise[1:]]),
+        "nearly equal": lambda: 1 + random.integers(5, size=noise.shape) * 1e-13,
+        "sparse": lambda: np.where(random.random(noise.shape) < 0.1, noise, 0),
+        "sorted": lambda: np.sort(noise, axis=0),
+    }[kind]()
+
+
+KINDS = ["offset", "tight far clusters", "mixed units", "heavy tails", "one outlier", "nearly equal", "sparse", "sorted"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("rows", "features", "k"), [(3000, 1, 3), (3000, 2, 60), (1500, 11, 15), (400, 150, 5)])
+@pytest.mark.parametrize(("metric", "p"), [("euclidean", 2), ("manhattan", 2), ("chebyshev", 2), ("minkowski", 2.5), ("hamming", 2)])
+def test_exact_on_awkward_data(kind, rows, features, k, metric, p):
+    random = np.random.default_rng(rows + features)
+    values, y = awkward(kind, rows + 40, features, random), random.integers(3, size=rows)
+    X, Q = values[:rows], np.vstack([values[rows:], values[:5], values[5:10] * 1e6])
+    model = KNNClassifier(k, metric, p).fit(X, y)
+    far = np.sort(reference.distances(X, Q, metric, p))[:, :k]
+    np.testing.assert_allclose(model.kneighbors(Q)[0], far, rtol=2e-9)
+    # Where distances crowd within the tolerance of one another, "equal" is not transitive; leave those out.
+    clear = [not np.any((gaps > 1e-13) & (gaps < 1e-8)) for gaps in np.abs(reference.distances(X, Q, metric, p) / np.where(far[:, -1:] > 0, far[:, -1:], 1) - 1)]
+    np.testing.assert_allclose(model.predict_proba(Q)[clear], reference.predict(X, y, Q, k, metric, p)[1][clear], atol=1e-9)
+
+
+@pytest.mark.parametrize("size", [1e300, 1e-300])
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "minkowski", "cosine", "correlation", "mahalanobis"])
+def test_extreme_sizes_give_the_same_neighbours(size, metric):
+    X = np.random.default_rng(0).normal(size=(300, 4))
+    plain, extreme = (KNNClassifier(5, metric, 40).fit(X * s, np.arange(300) % 2).kneighbors(X[:50] * s * 1.1) for s in (1, size))
+    assert extreme[1].tolist() == plain[1].tolist()
+
+
+def test_a_query_far_beyond_the_data_ties_with_everything():
+    model = KNNClassifier(1).fit([[0, 0], [1, 1], [2, 2], [3, 3]], list("aaab"))
+    assert model.predict_proba([[1e300, 0]]).tolist() == [[0.75, 0.25]]
+
+
+def test_many_distinct_rows_can_all_tie():
+    X = np.arange(40_000.0).reshape(-1, 2)
+    shares = KNNClassifier(3, "hamming").fit(X, np.arange(20_000) % 4 == 0).predict_proba([[-1, -1]])
+    assert shares[0] == pytest.approx([0.75, 0.25])
+
+
+@pytest.mark.parametrize("ties", ["fair", "first"])
+def test_leaving_a_row_out_keeps_its_duplicates(ties):
+    random = np.random.default_rng(1)
+    X, y = random.integers(4, size=(200, 2)), random.integers(3, size=200)
+    model = KNNClassifier(14, ties=ties).fit(X, y)
+    shares = model.index_.search_own(np.arange(200), 14, lambda found: model.tally(found, np.array([14])))[2]
+    for row in range(200):
+        others = np.arange(200) != row
+        assert shares[row] == pytest.approx(reference.predict(X[others], y[others], X[[row]], 14, ties=ties)[1][0])
+
+
+def answers(X, y):
+    model = KNNClassifier(9, weights="distance").fit(X, y)
+    return [array.tolist() for array in (*model.kneighbors(X[:3000] + 0.5), model.predict_proba(X[:3000] + 0.5))]
+
+
+@pytest.mark.parametrize(("count", "cells"), [(1, 1), (7, 1500)])
+def test_threads_and_chunks_change_nothing(monkeypatch, count, cells):
+    X, y = overlapping(60_000)
+    expected = answers(X.round(), y)
+    for module in (threads, arrange, index):
+        monkeypatch.setattr(module, "THREADS", count)
+    monkeypatch.setattr(index, "CHUNK_CELLS", cells)
+    assert answers(X.round(), y) == expected
+
+
+def test_concurrent_callers_are_safe():
+    X, y = overlapping(20_000)
+    model = KNNClassifier(9).fit(X, y)
+    expected = model.predict_proba(X)
+    with ThreadPoolExecutor(8) as pool:
+        assert all(np.array_equal(shares, expected) for shares in pool.map(model.predict_proba, [X] * 8))
+
+
+def test_progress_rises_and_a_listener_can_abandon_the_work():
+    X, y = overlapping(30_000)
+    model, shares = KNNClassifier().fit(X, y), []
+    with progress.listening(shares.append):
+        model.predict(X)
+    assert len(shares) > 3 and shares == sorted(shares) and shares[-1] == 1
+    with progress.listening(lambda share: 1 / 0), pytest.raises(ZeroDivisionError):
+        model.predict(X)
+
+
+def test_memory_holds_no_queries_by_rows_matrix():
+    X, y = overlapping(200_000, 20)
+    KNNClassifier().fit(X[:99], y[:99]).predict(X[:99])
+    tracemalloc.start()
+    KNNClassifier(15).fit(X, y).predict(X[:3000])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2 * X.nbytes
