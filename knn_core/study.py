@@ -3,9 +3,12 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import pandas as pd
+
 from knn_core.data.dataset import Dataset, NewRows
 from knn_core.errors import InputError
 from knn_core.tables import Choices, Loaded, ReadOptions, Source, Table, build_dataset, match_rows, read_table
+from knn_core.tables.export import to_csv
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +60,19 @@ class Files:
             if name in vars(self) and causes.isdisjoint(changes):
                 vars(changed)[name] = vars(self)[name]
         return changed
+
+
+def rows_for(dataset: Dataset, files: Files | None, new: Source | None) -> tuple[Dataset, NewRows]:
+    """Like `Files.to_classify`, for a dataset that may be built in (`files` is None) or edited since it was read."""
+    if files is None:
+        choices = Choices(dataset.label, dataset.features, group="")
+        files = Files(Source(dataset.name, to_csv(dataset.frame())), ReadOptions(",", ".", 1, genes_in_rows=False), choices)
+    elif files.new != new:  # the new table must not change the guess that `dataset` was built on
+        files = files.but(choices=replace(files.choices, label=dataset.label))
+    matched, rows = (files if files.new == new else files.but(new=new)).to_classify
+    if matched.features != dataset.features:
+        dataset = dataset.select(pd.Index(dataset.features).get_indexer(matched.features).tolist())
+    return dataset, rows
 
 
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", " ": "space", "|": "bar"}

@@ -16,6 +16,7 @@ from knn_core.analysis.sweep import as_table, best_row, settings_at, sweep_parts
 from knn_core.arrays import Floats, Ints
 from knn_core.classifier import check_k
 from knn_core.data.dataset import Dataset, NewRows
+from knn_core.data.selection import feature_scores
 from knn_core.data.transforms import looks_like_counts, transformed
 from knn_core.distances import METRICS, unmeasurable
 from knn_core.errors import InputError
@@ -124,6 +125,16 @@ class Evaluation:
     nesting: str = ""  # why the score is below the best one seen while tuning, if settings were chosen from the data
     chosen_in: Ints | None = None  # for each feature, how many folds selected it
     folds: int = 1
+
+    def chosen_features(self) -> pd.DataFrame | None:
+        """If features were selected, those that any fold chose, steadiest first. Indexed by position."""
+        if self.chosen_in is None:
+            return None
+        chosen = np.flatnonzero(self.chosen_in)
+        scores = feature_scores(self.dataset.select(chosen.tolist()), np.arange(len(self.dataset)), "f")
+        names = [self.dataset.features[feature] for feature in chosen]
+        table = pd.DataFrame({"feature": names, "folds": self.chosen_in[chosen], "F on all rows": scores}, index=chosen)
+        return table.sort_values(["folds", "F on all rows"], ascending=False)
 
 
 def evaluate(dataset: Dataset, settings: Settings, split: Split = Split(), tuned: Grid | None = None) -> Evaluation:
@@ -235,7 +246,9 @@ def classify(dataset: Dataset, new: NewRows, settings: Settings, least_share: fl
         majority = int(dataset.class_sizes.argmax())
         outcomes = Outcomes(classes, new.ids[rows], truth, evidence.predicted[rows], shares, majority)
         method = f"a separate test table of {counted(len(rows), 'labelled row')}"
-        evaluation = Evaluation(dataset, model.settings, outcomes, rows, values, method, tuple(notes))
+        used = np.isin(np.arange(len(dataset.features)), model.preparation.owners).astype(np.int64)
+        chosen = used if settings.top_features else None
+        evaluation = Evaluation(dataset, model.settings, outcomes, rows, values, method, tuple(notes), "", chosen)
     return Classification(new, values, evidence, tuple(notes), evaluation)
 
 

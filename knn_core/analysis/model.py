@@ -1,6 +1,7 @@
 """A classifier together with the preparation that feeds it. Rows it cannot answer stay uncalled."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,13 @@ class Model:
         self.points = self.points if self.usable.all() else self.points[self.usable]
         self.k = min(settings.k or 1, len(self.rows))
         self.classifier = settings.classifier(self.k).fit(self.points, dataset.labels[self.rows])
+
+    def voting_by(self, settings: Settings) -> "Model":
+        """The same fitted model with another K, weighting, tie rule or balance."""
+        other = copy(self)
+        other.settings, other.k = settings, min(settings.k or 1, len(self.rows))
+        other.classifier = copy(self.classifier).set_params(**settings.classifier(other.k).get_params())
+        return other
 
     def answerable(self, points: Floats, empty: Flags) -> Flags:
         return ~(empty | unmeasurable(self.settings.metric, points))

@@ -6,8 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from knn_core.arrays import Flags, Floats, Ints
+from knn_core.wording import percent
 
 SCORES = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "macro_f1": "Macro F1", "mcc": "MCC"}
+
+
+def shown_score(name: str, value: float) -> str:
+    return f"{value:.3f}" if name == "mcc" else percent(value)
+
+
+def shown_scores(scores: dict[str, float]) -> dict[str, str]:
+    return {SCORES[name]: shown_score(name, value) for name, value in scores.items()}
 
 
 class Counts(NamedTuple):

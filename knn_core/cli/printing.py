@@ -12,10 +12,10 @@ import click
 import pandas as pd
 
 from knn_core import progress
-from knn_core.analysis.scores import SCORES
+from knn_core.analysis.scores import shown_scores
 from knn_core.study import describe_reading
 from knn_core.tables import Loaded
-from knn_core.wording import listed, percent
+from knn_core.wording import listed
 from knn_core.workflow import Evaluation
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a file's text must not steer the terminal
@@ -110,8 +110,8 @@ def scores(evaluation: Evaluation) -> dict[str, Any]:
 def say_scores(evaluation: Evaluation) -> None:
     outcomes = evaluation.outcomes
     say(f"{outcomes.verdict()}\n\nMethod:   {evaluation.method}\nSettings: {evaluation.settings.describe()}\n")
-    for name, title in SCORES.items():
-        say(f"{title:<18} {f'{outcomes.scores[name]:.3f}' if name == 'mcc' else percent(outcomes.scores[name])}")
+    for title, text in shown_scores(outcomes.scores).items():
+        say(f"{title:<18} {text}")
     say("\n" + outcomes.by_class().to_string(index=False, float_format="{:.3f}".format))
     if len(outcomes.classes) <= _MOST_CLASSES:
         say("\n" + outcomes.confusion_table().to_string(index=False))

@@ -6,16 +6,14 @@ import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from knn_core.arrays import Floats, Ints
 from knn_core.data.keys import Keys, keys_of_rows
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 UNSEEN = -1.0  # the code of a category that the training file never had
 
@@ -39,6 +37,7 @@ class Dataset:
     group: str | None = None  # the column whose equal values must share a fold
     groups: Ints | None = None
     notes: tuple[str, ...] = ()
+    serials: Ints | None = None  # where each row stood before any were taken out
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -49,7 +48,7 @@ class Dataset:
         names = (self.name, self.features, self.classes, self.label, sorted(self.categories.items()), self.group)
         ids = None if self.ids is None else self.ids.tolist()
         digest = hashlib.sha256(repr((names, ids, self.notes)).encode())
-        for array in (self.values, self.labels, self.groups):
+        for array in (self.values, self.labels, self.groups, self.serials):
             if array is not None:
                 digest.update(np.ascontiguousarray(array).reshape(-1).data)
         return digest.hexdigest()
@@ -64,7 +63,11 @@ class Dataset:
 
     @cached_property
     def row_ids(self) -> NDArray[Any]:
-        return np.arange(1, len(self) + 1) if self.ids is None else self.ids
+        return self.row_serials + 1 if self.ids is None else self.ids
+
+    @cached_property
+    def row_serials(self) -> Ints:
+        return np.arange(len(self)) if self.serials is None else self.serials
 
     @cached_property
     def row_keys(self) -> Keys:
@@ -72,14 +75,24 @@ class Dataset:
 
     def take(self, rows: NDArray[Any]) -> Dataset:
         """These rows only. They keep their IDs, and every class keeps its position."""
-        groups = None if self.groups is None else self.groups[rows]
-        return replace(self, values=self.values[rows], labels=self.labels[rows], ids=self.row_ids[rows], groups=groups)
+        ids, groups = (None if array is None else array[rows] for array in (self.ids, self.groups))
+        values, labels, serials = self.values[rows], self.labels[rows], self.row_serials[rows]
+        return replace(self, values=values, labels=labels, ids=ids, groups=groups, serials=serials)
 
     def select(self, columns: Sequence[int]) -> Dataset:
         """These features only."""
         features = tuple(self.features[column] for column in columns)
         categories = {name: self.categories[name] for name in features if name in self.categories}
-        return replace(self, values=self.values[:, list(columns)], features=features, categories=categories)
+        return replace(self, values=self.values.take(columns, axis=1), features=features, categories=categories)
+
+    def frame(self, values: Floats | None = None) -> pd.DataFrame:
+        """The rows with their labels, or else `values`, with categories spelled out."""
+        frame = pd.DataFrame(self.values if values is None else values, columns=list(self.features))
+        for name, categories in self.categories.items():
+            frame[name] = np.array([*categories, ""], dtype=object)[frame[name].fillna(UNSEEN).to_numpy(int)]
+        if values is None:
+            frame[self.label] = np.array(self.classes, dtype=object)[self.labels]
+        return frame
 
 
 @dataclass(frozen=True, eq=False)

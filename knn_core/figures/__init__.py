@@ -1,0 +1,1 @@
+"""Figures. Each builder takes data and returns a Plotly figure or an image; none knows about Streamlit."""
