@@ -75,7 +75,9 @@ def nested():
         (OneHotEncoder(handle_unknown="ignore", sparse_output=False), list(dataset.categories)),
     )
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
-    search = GridSearchCV(Pipeline([("prepare", prepare), ("knn", KNeighborsClassifier())]), {"knn__n_neighbors": KS}, cv=folds)
+    search = GridSearchCV(
+        Pipeline([("prepare", prepare), ("knn", KNeighborsClassifier())]), {"knn__n_neighbors": KS}, cv=folds
+    )
     slow, scores = best_time(lambda: cross_val_score(search, frame, frame["Churn"] == "Yes", cv=folds, n_jobs=-1))
     assert abs(scores.mean() - result.outcomes.scores["accuracy"]) < 0.01
     race("Nested evaluation of the Telco table, K 1 to 50", ours, {"GridSearchCV in cross_val_score": slow}, 20)

@@ -39,4 +39,4 @@ def main():
     seconds, _ = best_time(lambda: KNNClassifier(15).fit(X, y).predict(Q), most=1)
     peak = tracemalloc.get_traced_memory()[1] + X.nbytes
     tracemalloc.stop()
-    print(f"\n1,000,000 x 20 (10,000): {duration(seconds)}; arrays peak at {peak / X.nbytes:.2f} times the input, which is counted.")
+    print(f"\n1,000,000 x 20 (10,000): {duration(seconds)}; arrays peak at {peak / X.nbytes:.2f} times the input.")

@@ -39,9 +39,13 @@ def write_genes(folder, samples=500, genes=60_000):
     y, names = np.arange(samples) % 2, [f"S{number}" for number in range(samples)]
     values = random.normal(8, 1, (samples, genes))
     values[:, :40] += 0.6 * y[:, None]
-    table = pa.table({"gene": [f"G{number}" for number in range(genes)], **dict(zip(names, values.round(3), strict=True))})
+    table = pa.table(
+        {"gene": [f"G{number}" for number in range(genes)], **dict(zip(names, values.round(3), strict=True))}
+    )
     pyarrow.csv.write_csv(table, folder / "genes.csv")
-    pd.DataFrame({"sample": names, "label": np.array(["normal", "tumour"])[y]}).to_csv(folder / "sheet.csv", index=False)
+    pd.DataFrame({"sample": names, "label": np.array(["normal", "tumour"])[y]}).to_csv(
+        folder / "sheet.csv", index=False
+    )
     return folder / "genes.csv", folder / "sheet.csv"
 
 

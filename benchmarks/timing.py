@@ -35,12 +35,22 @@ def race(job, ours, peers, goal):
     """One line of a table: our time against the fastest of `peers`."""
     peer = min(peers, key=peers.get)
     ratio = peers[peer] / ours
-    row(job, duration(ours), peer, duration(peers[peer]), f"{ratio:.1f}x", f"{goal}x" + ("" if ratio >= goal else ", missed"))
+    row(
+        job,
+        duration(ours),
+        peer,
+        duration(peers[peer]),
+        f"{ratio:.1f}x",
+        f"{goal}x" + ("" if ratio >= goal else ", missed"),
+    )
 
 
 def clouds(rows, features, queries=0, classes=3, seed=0):
     """Training rows, labels and queries from overlapping Gaussian classes."""
     random = np.random.default_rng(seed)
     y = random.integers(classes, size=rows + queries)
-    X = random.normal(size=(rows + queries, features)) + random.normal(size=(classes, features))[y] * 1.5 / features**0.5
+    X = (
+        random.normal(size=(rows + queries, features))
+        + random.normal(size=(classes, features))[y] * 1.5 / features**0.5
+    )
     return X[:rows].copy(), y[:rows], X[rows:].copy()

@@ -160,5 +160,5 @@ class KNNClassifier:
 def check_k(k: Any, rows: float = np.inf) -> None:
     if isinstance(k, bool) or not isinstance(k, Integral) or k < 1:
         raise InputError(f"K must be a whole number from 1 up, not {k!r}.")
-    if k > rows:
+    if int(k) > rows:
         raise InputError(f"K is {k}, but there are only {rows} training rows.")

@@ -172,8 +172,12 @@ METRICS = {
     "manhattan": Metric("Manhattan", "the walk along a street grid", Ruler(MANHATTAN)),
     "chebyshev": Metric("Chebyshev", "the largest single difference", Ruler(CHEBYSHEV)),
     "minkowski": Metric("Minkowski", "Manhattan at p = 1, Euclidean at 2, then towards Chebyshev", Ruler(MINKOWSKI)),
-    "cosine": Metric("Cosine", "the angle seen from the origin", _ANGLE, lambda _: directions, "a feature that is not 0"),
-    "correlation": Metric("Correlation", "whether features rise and fall together", _ANGLE, lambda _: patterns, _UNEVEN),
+    "cosine": Metric(
+        "Cosine", "the angle seen from the origin", _ANGLE, lambda _: directions, "a feature that is not 0"
+    ),
+    "correlation": Metric(
+        "Correlation", "whether features rise and fall together", _ANGLE, lambda _: patterns, _UNEVEN
+    ),
     "spearman": Metric("Spearman", "whether features come in the same order", _ANGLE, lambda _: rank_patterns, _UNEVEN),
     "hamming": Metric(
         "Hamming",

@@ -32,7 +32,7 @@ def launch(host: str, port: int | None, browser: bool, names: Sequence[str] = ()
     from streamlit.web import cli
 
     # Streamlit would ask an outside host for this machine's address whenever a page from elsewhere connects.
-    net_util.get_external_ip = net_util.get_internal_ip = lambda: None
+    vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
     threading.Thread(target=_announce, args=(host, port, browser), daemon=True).start()
     cli.main(["run", str(app_script()), *server_flags(host, port, names)], prog_name="knn-lab")
 

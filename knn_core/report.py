@@ -12,14 +12,17 @@ from knn_core.workflow import Evaluation
 
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 56rem; margin: 2rem auto; padding: 0 1rem; color: #222 }
-table { border-collapse: collapse } td, th { padding: .2rem 1.2rem .2rem 0; text-align: left; border-bottom: 1px solid #ddd }
+table { border-collapse: collapse }
+td, th { padding: .2rem 1.2rem .2rem 0; text-align: left; border-bottom: 1px solid #ddd }
 .verdict { font-size: 1.25rem } td { overflow-wrap: anywhere }
 """
 _POLICY = "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; img-src data: blob:"
 
 
 def _facts(facts: dict[str, str]) -> str:
-    return "<table>" + "".join(f"<tr><th>{escape(a)}</th><td>{escape(b)}</td></tr>" for a, b in facts.items()) + "</table>"
+    return (
+        "<table>" + "".join(f"<tr><th>{escape(a)}</th><td>{escape(b)}</td></tr>" for a, b in facts.items()) + "</table>"
+    )
 
 
 def _table(table: pd.DataFrame) -> str:
@@ -28,7 +31,9 @@ def _table(table: pd.DataFrame) -> str:
 
 def _figure(figure: go.Figure) -> str:
     figure.update_layout(template="plotly_white")
-    return figure.to_html(full_html=False, include_plotlyjs=False, config={"displaylogo": False, "showSendToCloud": False})
+    return figure.to_html(
+        full_html=False, include_plotlyjs=False, config={"displaylogo": False, "showSendToCloud": False}
+    )
 
 
 def html_report(evaluation: Evaluation) -> str:
@@ -58,5 +63,6 @@ def html_report(evaluation: Evaluation) -> str:
         f'<!doctype html><html lang="en"><head><meta charset="utf-8">'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
         f"<title>KNN Lab: {escape(dataset.name)}</title><style>{_STYLE}</style><script>{get_plotlyjs()}</script></head>"
-        f'<body><h1>KNN Lab: {escape(dataset.name)}</h1><p class="verdict">{escape(outcomes.verdict())}</p>{body}</body></html>'
+        f"<body><h1>KNN Lab: {escape(dataset.name)}</h1>"
+        f'<p class="verdict">{escape(outcomes.verdict())}</p>{body}</body></html>'
     )

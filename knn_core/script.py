@@ -9,7 +9,7 @@ from knn_core.settings import Grid, Settings
 from knn_core.study import Files
 from knn_core.tables import Source
 
-_OPENING = '''"""Reproduces the predictions shown in KNN Lab, and prints them as CSV. Run it beside any files that it names."""
+_OPENING = '''"""Prints the predictions shown in KNN Lab, as CSV. Run it beside any files that it names."""
 
 import sys
 
@@ -17,7 +17,8 @@ import sys
 _HOMES = {
     "Choices(": "tables", "Edit(": "playground.edits", "Files(": "study", "Grid(": "settings", "ReadOptions(": "tables",
     "Recipe(": "data.generators", "Settings(": "settings", "Source.": "tables", "Split(": "analysis.splits",
-    "apply_edits(": "playground.edits", "built_in(": "playground.scene", "rows_for(": "study", "to_csv(": "tables.export",
+    "apply_edits(": "playground.edits", "built_in(": "playground.scene", "rows_for(": "study",
+    "to_csv(": "tables.export",
 }  # fmt: skip
 
 
@@ -33,8 +34,19 @@ def _source(source: Source | None) -> str:
 
 def _script(scene: Scene, files: Files | None, settings: Settings, *ending: str) -> str:
     if scene.recipe.data == UPLOAD and files is not None:
-        arguments = [_source(files.training), _call(files.reading), _call(files.choices), _source(files.sample_sheet), _source(files.new)]
-        lines = ["files = Files(", *(f"    {argument}," for argument in arguments), ")", "dataset = files.loaded.dataset"]
+        arguments = [
+            _source(files.training),
+            _call(files.reading),
+            _call(files.choices),
+            _source(files.sample_sheet),
+            _source(files.new),
+        ]
+        lines = [
+            "files = Files(",
+            *(f"    {argument}," for argument in arguments),
+            ")",
+            "dataset = files.loaded.dataset",
+        ]
     else:
         lines = ["files = None", f"dataset = built_in({_call(scene.recipe)})"]
     if scene.edits:
@@ -59,6 +71,8 @@ def evaluation_script(
     return _script(scene, files, settings, *steps, "predictions = result.outcomes.predictions()")
 
 
-def classification_script(scene: Scene, files: Files | None, settings: Settings, new: Source | None, least: float) -> str:
+def classification_script(
+    scene: Scene, files: Files | None, settings: Settings, new: Source | None, least: float
+) -> str:
     steps = [_new_rows(new), f"predictions = workflow.classify(dataset, new, settings, {least}).table()"]
     return _script(scene, files, settings, *steps)

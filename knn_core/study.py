@@ -48,6 +48,26 @@ class Files:
             raise InputError(f"Every row of {self.training.name} has a label. Give a second file of rows to classify.")
         return self.loaded.dataset, self.loaded.unlabelled
 
+    @cached_property
+    def label_columns(self) -> tuple[str, ...]:
+        """Whatever could be named as the label or the group, even if no dataset can be built yet."""
+        try:
+            own = self.table.columns if self.table.samples is None else tuple(self.table.about_samples)
+            return (*(self.sheet_table.columns if self.sheet_table else ()), *own)
+        except InputError:
+            return ()
+
+    @cached_property
+    def is_matrix(self) -> bool:
+        """Whether the file has genes in rows."""
+        try:
+            return self.sample_sheet is not None or self.table.samples is not None
+        except InputError:
+            return False
+
+    def with_sample_sheet(self, sheet: Source) -> "Files":
+        return self.but(sample_sheet=sheet, choices=replace(self.choices, label=None, group=None))
+
     def but(self, **changes: object) -> "Files":
         """Other files or choices, without reading again the tables that stay the same."""
         changed = replace(self, **changes)  # type: ignore[arg-type]
@@ -66,7 +86,9 @@ def rows_for(dataset: Dataset, files: Files | None, new: Source | None) -> tuple
     """Like `Files.to_classify`, for a dataset that may be built in (`files` is None) or edited since it was read."""
     if files is None:
         choices = Choices(dataset.label, dataset.features, group="")
-        files = Files(Source(dataset.name, to_csv(dataset.frame())), ReadOptions(",", ".", 1, genes_in_rows=False), choices)
+        files = Files(
+            Source(dataset.name, to_csv(dataset.frame())), ReadOptions(",", ".", 1, genes_in_rows=False), choices
+        )
     elif files.new != new:  # the new table must not change the guess that `dataset` was built on
         files = files.but(choices=replace(files.choices, label=dataset.label))
     matched, rows = (files if files.new == new else files.but(new=new)).to_classify

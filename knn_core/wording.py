@@ -1,7 +1,12 @@
 """Numbers and lists as people read them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
+
+from numpy.typing import NDArray
+
+MOST_LISTED = 5
+_LONGEST_QUOTED = 60
 
 
 def percent(share: float, decimals: int = 1) -> str:
@@ -13,12 +18,22 @@ def number(value: float, digits: int = 4) -> str:
     return f"{value:.0f}" if 10**digits <= abs(value) < 1e15 else f"{value + 0.0:.{digits}g}"
 
 
-def counted(count: int, noun: str) -> str:
+def counted(count: Any, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
 
 
-def listed(items: Sequence[Any], most: int = 5) -> str:
+def listed(items: Sequence[Any] | NDArray[Any], most: int = MOST_LISTED) -> str:
+    """'a, b and c', cut short after a few."""
     words = [str(item) for item in items[:most]]
     if len(items) > most:
         words.append(f"{len(items) - most:,} more")
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def quoted(text: str) -> str:
+    text = " ".join(text[: 4 * _LONGEST_QUOTED].split())
+    return f'"{text[:_LONGEST_QUOTED]}..."' if len(text) > _LONGEST_QUOTED else f'"{text}"'
+
+
+def named(names: Iterable[str]) -> str:
+    return listed([quoted(name) for name in names])

@@ -21,7 +21,7 @@ from knn_core.data.transforms import looks_like_counts, transformed
 from knn_core.distances import METRICS, unmeasurable
 from knn_core.errors import InputError
 from knn_core.settings import Grid, Settings, automatic_k
-from knn_core.wording import counted, listed, percent
+from knn_core.wording import counted, listed, named, percent, quoted
 
 TUNING_SAMPLE = 10_000
 
@@ -52,6 +52,11 @@ def usable(dataset: Dataset, settings: Settings) -> Dataset:
     return replace(dataset, notes=(*dataset.notes, *notes)) if notes else dataset
 
 
+def with_k(dataset: Dataset, settings: Settings) -> Settings:
+    """The settings with the K that `classify` would choose."""
+    return choose(usable(dataset, settings), settings, automatic_k(settings)).settings
+
+
 def fit(dataset: Dataset, settings: Settings) -> tuple[Model, list[str]]:
     """A model of all the rows of a usable dataset, with K chosen if it was left open, and notes about it."""
     notes = []
@@ -72,7 +77,7 @@ def _outvoted(dataset: Dataset, settings: Settings) -> list[str]:
     outnumbered = [c for c in np.flatnonzero(sizes) if 2 * sizes[c] < settings.k and sizes[c] < sizes.max()]
     if not outnumbered:
         return []
-    names = listed([f"{dataset.classes[c]!r} ({counted(sizes[c], 'row')})" for c in small or outnumbered])
+    names = listed([f"{quoted(dataset.classes[c])} ({counted(sizes[c], 'row')})" for c in small or outnumbered])
     return [
         f"Too small to win {'' if small else 'a majority '}at K = {settings.k}: {names}. "
         "A smaller K, distance weights or balanced classes would give them a chance."
@@ -170,7 +175,9 @@ def evaluate(dataset: Dataset, settings: Settings, split: Split = Split(), tuned
 
     groups = None if dataset.groups is None else dataset.groups[rows]
     majority = int(dataset.class_sizes.argmax())
-    outcomes = Outcomes(dataset.classes, dataset.row_ids[rows], dataset.labels[rows], predicted, shares, majority, groups)
+    outcomes = Outcomes(
+        dataset.classes, dataset.row_ids[rows], dataset.labels[rows], predicted, shares, majority, groups
+    )
     nesting = ""
     if grid is not None:
         with progress.step(folds.count, steps):
@@ -180,7 +187,9 @@ def evaluate(dataset: Dataset, settings: Settings, split: Split = Split(), tuned
     notes += [*_outvoted(dataset, settings), *_shortcomings(dataset, outcomes)]
     method = _describe(split, folds.count, len(rows), dataset.group if groups is not None else None)
     selected = chosen_in if settings.top_features else None
-    return Evaluation(dataset, settings, outcomes, rows, dataset.values, method, tuple(notes), nesting, selected, folds.count)
+    return Evaluation(
+        dataset, settings, outcomes, rows, dataset.values, method, tuple(notes), nesting, selected, folds.count
+    )
 
 
 def _describe(split: Split, folds: int, rows: int, group: str | None) -> str:
@@ -189,11 +198,13 @@ def _describe(split: Split, folds: int, rows: int, group: str | None) -> str:
         "loo": f"leave-one-out over {rows:,} rows",
         "holdout": f"a shuffled, stratified hold-out of {rows:,} rows",
     }[split.kind]
-    return method + (f", keeping each {group!r} together" if group else "")
+    return method + (f", keeping each {quoted(group)} together" if group else "")
 
 
 def _explain_nesting(what: str, peak: float | None, outcomes: Outcomes) -> str:
-    text = f"{what} chosen from the data, so the choice was made again inside each fold, blind to the rows being scored."
+    text = (
+        f"{what} chosen from the data, so the choice was made again inside each fold, blind to the rows being scored."
+    )
     if peak is not None and peak > outcomes.scores["accuracy"] + 1e-9:
         text += f" The tuning curve peaks higher, at {percent(peak)}, because the best of many tries is partly luck."
     return text
@@ -203,8 +214,8 @@ def _shortcomings(dataset: Dataset, outcomes: Outcomes) -> list[str]:
     notes = []
     if np.count_nonzero(dataset.class_sizes) == 1:
         notes.append("There is only one class, so there is nothing to tell apart.")
-    elif lone := [repr(dataset.classes[c]) for c in np.flatnonzero(dataset.class_sizes == 1)]:
-        notes.append(f"A class with a single row cannot be recognised while that row is held out: {listed(lone)}.")
+    elif lone := [dataset.classes[c] for c in np.flatnonzero(dataset.class_sizes == 1)]:
+        notes.append(f"A class with a single row cannot be recognised while that row is held out: {named(lone)}.")
     if uncalled := int(np.sum(outcomes.predicted == UNCALLED)):
         notes.append(f"{counted(uncalled, 'held-out row')} had no neighbours, and counted as wrong.")
     return notes
@@ -217,6 +228,18 @@ class Classification:
     evidence: Evidence
     notes: tuple[str, ...]
     evaluation: Evaluation | None  # if the new rows came with labels
+
+    def summary(self) -> str:
+        model, calls = self.evidence.model, np.bincount(self.evidence.predicted + 1, minlength=1)
+        names = ["uncalled", *map(quoted, model.dataset.classes)]
+        parts = [
+            f"{calls[c]:,} {'is' if calls[c] == 1 else 'are'} {names[c]}"
+            for c in np.argsort(-calls, kind="stable")
+            if calls[c]
+        ]
+        if len(self.values) == 1:
+            return f"With K = {model.k}, the row is {names[calls.argmax()]}."
+        return f"Of {counted(len(self.values), 'row')}, with K = {model.k}, {listed(parts)}."
 
     def table(self) -> pd.DataFrame:
         """The user's columns as they came, then the prediction and its evidence."""
@@ -255,7 +278,7 @@ def classify(dataset: Dataset, new: NewRows, settings: Settings, least_share: fl
 def evaluate_on(dataset: Dataset, test: NewRows, settings: Settings) -> Evaluation:
     """Scores on a separate table, which plays no part in choosing K."""
     if test.labels is None or not np.any(test.labels != ""):
-        raise InputError(f"The test table has no labels to score against: it needs the column {dataset.label!r}.")
+        raise InputError(f"The test table has no labels to score against: it needs the column {quoted(dataset.label)}.")
     evaluation = classify(dataset, test, settings).evaluation
     assert evaluation is not None
     return evaluation

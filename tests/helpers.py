@@ -1,8 +1,13 @@
 from pathlib import Path
+from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 import pytest
+from click.testing import CliRunner
 
+from knn_core.cli import main
 from knn_core.data.dataset import Dataset
 
 ROOT = Path(__file__).parents[1]
@@ -23,3 +28,31 @@ def overlapping(rows=150, features=4, classes=3, seed=0):
     y = random.permutation(np.arange(rows) % classes)
     X = random.normal(size=(rows, features)) + 1.2 * random.normal(size=(classes, features))[y]
     return X * 10.0 ** (np.arange(features) % 4) + 5, y
+
+
+class Finished(NamedTuple):
+    status: int
+    stdout: str
+    stderr: str
+
+
+def knn_lab(*arguments):
+    """Run the command line in this process, which is far quicker than starting another."""
+    with CliRunner().isolation() as (out, err, _), patch("sys.argv", ["knn-lab", *map(str, arguments)]):
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return Finished(stop.value.code, out.getvalue().decode(), err.getvalue().decode())
+
+
+def nasty_table():
+    """A CSV whose column and class names try to be something other than text. Its hosts do not exist."""
+    names = [
+        "![a](http://x.invalid/a.png)",
+        '<b class="pwned">b</b>',
+        "$c^2$ :smile: **d**",
+        "'''\"\"\" %{x} www.x.invalid",
+    ]
+    classes = ["=1+1", "<img src=x onerror=window.pwned=1>", "[e](http://x.invalid) $f$ \\"]
+    X, y = overlapping(60)
+    table = pd.DataFrame(X.round(3), columns=names).assign(**{"<i>class</i>": np.array(classes)[y]})
+    return table.to_csv(index=False).encode(), names, classes

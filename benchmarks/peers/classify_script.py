@@ -11,4 +11,6 @@ train, new = pd.read_csv(sys.argv[1]), pd.read_csv(sys.argv[2])
 labels = train.pop("label")
 model = make_pipeline(StandardScaler(), KNeighborsClassifier(15, n_jobs=-1)).fit(train, labels)
 shares = model.predict_proba(new[train.columns])
-new.assign(prediction=model.classes_[shares.argmax(axis=1)], vote_share=shares.max(axis=1)).to_csv(sys.stdout, index=False)
+new.assign(prediction=model.classes_[shares.argmax(axis=1)], vote_share=shares.max(axis=1)).to_csv(
+    sys.stdout, index=False
+)

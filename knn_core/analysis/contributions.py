@@ -25,7 +25,7 @@ def contributions(model: Model, point: Floats, neighbours: Ints) -> pd.DataFrame
         matrix = ratio(matrix, np.abs(matrix).max())
         terms = gaps * (gaps @ matrix @ matrix.T)
     elif ruler.formula in (HAMMING, CHEBYSHEV):
-        terms = gaps != 0 if ruler.formula == HAMMING else np.abs(gaps) > 1 - 1e-9
+        terms = np.where(gaps != 0 if ruler.formula == HAMMING else np.abs(gaps) > 1 - 1e-9, 1.0, 0.0)
     else:
         terms = np.abs(gaps) ** {MANHATTAN: 1, MINKOWSKI: ruler.p}.get(ruler.formula, 2)
     features, owner = np.unique(model.preparation.owners, return_inverse=True)

@@ -81,7 +81,15 @@ class Outcomes:
         table.insert(0, "true class", self.classes)
         return table
 
+    def curve_table(self) -> pd.DataFrame:
+        present = np.flatnonzero(self.counts.actual).tolist()
+        return pd.concat(pd.DataFrame({"class": self.classes[c], **self.curve(c)._asdict()}) for c in present)
+
     def predictions(self, which: Any = slice(None)) -> pd.DataFrame:
         names = np.array([*self.classes, ""], dtype=object)
-        columns = {"row": self.ids[which], "label": names[self.truth[which]], "prediction": names[self.predicted[which]]}
+        columns = {
+            "row": self.ids[which],
+            "label": names[self.truth[which]],
+            "prediction": names[self.predicted[which]],
+        }
         return pd.DataFrame(columns | {"vote_share": self.shares[which].max(axis=1).round(6)})

@@ -37,6 +37,10 @@ class Evidence:
     distances: Floats
     notes: NDArray[Any]
 
+    @property
+    def doubtful(self) -> Flags:
+        return (self.predicted == UNCALLED) | self.draws | self.far | (self.stability < 1)
+
     def table(self) -> pd.DataFrame:
         dataset, answered = self.model.dataset, self.neighbours[:, 0] >= 0
         shares = np.where(answered[:, None], self.shares.round(6), np.nan)
@@ -112,7 +116,9 @@ def usual_distance(model: Model) -> float:
 def _notes(remarks: dict[str, Flags]) -> NDArray[Any]:
     """For each row, the remarks that apply to it."""
     combination = sum(applies.astype(np.int64) << bit for bit, applies in enumerate(remarks.values()))
-    texts = ["; ".join(text for bit, text in enumerate(remarks) if code >> bit & 1) for code in range(1 << len(remarks))]
+    texts = [
+        "; ".join(text for bit, text in enumerate(remarks) if code >> bit & 1) for code in range(1 << len(remarks))
+    ]
     return np.array(texts, dtype=object)[combination]
 
 

@@ -75,6 +75,11 @@ class Curve(NamedTuple):
     precision: Floats
     false_alarms: Floats
 
+    def at(self, threshold: float) -> tuple[float, float, float]:
+        """Recall, precision and false alarms when the class is called at this vote share or more."""
+        last = int(np.sum(self.thresholds >= threshold)) - 1
+        return (0.0, 1.0, 0.0) if last < 0 else (self.recall[last], self.precision[last], self.false_alarms[last])
+
     @property
     def auc(self) -> float:
         return float(np.trapezoid(np.r_[0, self.recall], np.r_[0, self.false_alarms]))

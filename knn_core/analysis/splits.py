@@ -13,6 +13,7 @@ from knn_core.arrays import Ints
 from knn_core.data.dataset import Dataset
 from knn_core.data.keys import Keys, mixed
 from knn_core.errors import InputError
+from knn_core.wording import quoted
 
 SPLITS = {"folds": "Cross-validation", "loo": "Leave one out", "holdout": "Hold-out"}
 
@@ -60,7 +61,10 @@ def make_folds(dataset: Dataset, split: Split, seed: int, rows: Ints | None = No
     """Shuffled folds, each with its share of every class. Rows of one group stay together."""
     rows = np.arange(len(dataset)) if rows is None else rows
     units = np.arange(len(rows)) if dataset.groups is None else np.unique(dataset.groups[rows], return_inverse=True)[1]
-    count, what = int(units.max(initial=-1)) + 1, "rows" if dataset.groups is None else f"values of {dataset.group!r}"
+    count, what = (
+        int(units.max(initial=-1)) + 1,
+        "rows" if dataset.groups is None else f"values of {quoted(dataset.group or '')}",
+    )
     if count < 2:
         raise InputError(f"Holding rows out needs at least two {what}, and there {'is one' if count else 'are none'}.")
     if split.kind == "loo":
@@ -74,7 +78,9 @@ def make_folds(dataset: Dataset, split: Split, seed: int, rows: Ints | None = No
     if split.kind == "folds" and (smallest := sizes[sizes > 1].min(initial=folds)) < folds:
         folds = int(smallest)
         name = dataset.classes[int(np.argmax(sizes == smallest))]
-        notes.append(f"Class {name!r} has only {folds} {what}, so there are {folds} folds instead of {split.folds}.")
+        notes.append(
+            f"Class {quoted(name)} has only {folds} {what}, so there are {folds} folds instead of {split.folds}."
+        )
     elif folds < split.folds:
         notes.append(f"There are only {count} {what}, so there are {folds} folds instead of {split.folds}.")
     numbers = np.empty(count, dtype=np.int64)

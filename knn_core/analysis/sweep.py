@@ -63,7 +63,8 @@ def sweep(
     else:
         plan = given_folds(folds, len(dataset))
     settings = Settings(p=p, ties=ties, balance=balance, scale=scale or "none", top_features=top_features, seed=seed)
-    grid = Grid(tuple(ks), *((names,) if isinstance(names, str) else tuple(names) for names in (metrics, weights)))
+    metrics, weights = ([names] if isinstance(names, str) else names for names in (metrics, weights))
+    grid = Grid(tuple(ks), tuple(metrics), tuple(weights))
     return as_table(list(sweep_parts(dataset, settings, grid, plan)))
 
 
@@ -73,7 +74,12 @@ def as_table(parts: Sequence[Columns]) -> pd.DataFrame:
 
 
 def sweep_parts(
-    dataset: Dataset, settings: Settings, grid: Grid, folds: Folds, most_tested: int | None = None, training: bool = False
+    dataset: Dataset,
+    settings: Settings,
+    grid: Grid,
+    folds: Folds,
+    most_tested: int | None = None,
+    training: bool = False,
 ) -> Iterator[Columns]:
     """Results as they arrive, a part for each scaling, number of features and metric.
 
@@ -87,7 +93,11 @@ def sweep_parts(
     weightings = [settings.but(weights=name).weights for name in grid.weights or [settings.weights]]
     tested = np.zeros(len(dataset), dtype=bool)
     tested[stratified_sample(dataset, most_tested or len(dataset), settings.seed, folds.rows)] = True
-    axes = (grid.scales or [settings.scale], grid.top_features or [settings.top_features], grid.metrics or [settings.metric])
+    axes = (
+        grid.scales or [settings.scale],
+        grid.top_features or [settings.top_features],
+        grid.metrics or [settings.metric],
+    )
     variants = [settings.but(scale=scale, top_features=top, metric=metric) for scale, top, metric in product(*axes)]
 
     @lru_cache(folds.count if folds.count * dataset.values.size <= _KEPT_CELLS and len(axes[2]) > 1 else 0)
@@ -154,7 +164,9 @@ def _pooled(each_fold: Iterable[Counts], spread: bool) -> Columns:
     columns: Columns = score(Counts(*total))
     for name in SCORES:
         several = len(by_fold) > 1
-        columns[f"{name}_sd"] = np.std([each[name] for each in by_fold], axis=0, ddof=1) if several else columns[name] * np.nan
+        columns[f"{name}_sd"] = (
+            np.std([each[name] for each in by_fold], axis=0, ddof=1) if several else columns[name] * np.nan
+        )
     return columns | {"rows": total[2].sum(axis=-1)}
 
 
@@ -162,7 +174,7 @@ def _every_vote(model: Model, ks: Ints, weightings: Sequence[str]) -> tuple[int,
     """How many neighbours to find, and how to turn them into the winner for each weighting and K."""
     classifier, rules = model.classifier, model.classifier.rules()
 
-    def digest(found: Neighbours) -> tuple[Ints]:
+    def digest(found: Neighbours) -> tuple[Any]:
         ballot = (found.distances, classifier.labels_[found.rows], found.also_tied, np.minimum(ks, found.rows.shape[1]))
         winners = [vote(*ballot, rules._replace(by_distance=name == "distance")).winners for name in weightings]
         return (classifier.classes_.astype(np.int32)[np.hstack(winners)],)

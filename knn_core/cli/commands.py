@@ -32,7 +32,9 @@ def main() -> None:
         sys.exit(2)
 
 
-@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
 @click.option("--port", type=click.IntRange(1, 65535), metavar="N", help="[the first free one from 8501]")
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
 @click.option(
@@ -43,7 +45,9 @@ def main() -> None:
     flag_value="0.0.0.0",
     help="Serve other machines too: on this address or, without one, on all.",
 )
-@click.option("--name", "names", metavar="NAME", multiple=True, help="A host name that visitors use, as behind a proxy.")
+@click.option(
+    "--name", "names", metavar="NAME", multiple=True, help="A host name that visitors use, as behind a proxy."
+)
 @click.version_option(package_name="knn-lab")
 @click.pass_context
 def commands(context: click.Context, port: int | None, no_browser: bool, host: str, names: tuple[str, ...]) -> None:
@@ -81,12 +85,11 @@ def tune(as_json: bool, folds: str, max_k: int, score: str, full: bool, **option
     lists = {name: (options.pop(name) or usual.get(name, "all")).split(",") for name in (*usual, "top_features")}
     ks = [whole_number(text, "--k", "auto") for text in lists["k"]]
     tops = [whole_number(text, "--top-features", "all") for text in lists["top_features"]]
-    grid = Grid(
-        tuple(range(1, max_k + 1)) if None in ks else tuple(filter(lambda k: k is not None, ks)),  # type: ignore[arg-type]
-        *(tuple(dict.fromkeys(text.strip() for text in lists[name])) for name in ("metric", "weights", "scale")),
-        top_features=tuple(dict.fromkeys(tops)),
-        score=score,
+    metrics, weights, scales = (
+        tuple(dict.fromkeys(map(str.strip, lists[name]))) for name in ("metric", "weights", "scale")
     )
+    sizes = range(1, max_k + 1) if None in ks else [k for k in ks if k is not None]
+    grid = Grid(tuple(sizes), metrics, weights, scales, tuple(dict.fromkeys(tops)), score)
     settings, split = settings_from(options), _split(folds)
     (tuning,) = deque(workflow.tune(files_from(options).loaded.dataset, settings, grid, split, full), maxlen=1)
     luck = "The best of many scores is partly luck; `knn-lab evaluate` with automatic K allows for that."
@@ -130,7 +133,9 @@ def evaluate(as_json: bool, folds: str, test: str | None, report: str | None, **
 @table_options
 @click.argument("new", required=False)
 @model_options
-@click.option("--min-share", type=click.FloatRange(0, 1), default=0.0, help="Leave a row uncalled below this vote share.")
+@click.option(
+    "--min-share", type=click.FloatRange(0, 1), default=0.0, help="Leave a row uncalled below this vote share."
+)
 @click.option("-o", "--output", metavar="OUT", help="A .csv or .xlsx file. [CSV on standard output]")
 def classify(as_json: bool, new: str | None, min_share: float, output: str | None, **options: Any) -> None:
     """Predict the class of each row of NEW or, without NEW, of each row of TABLE whose label is blank."""

@@ -27,7 +27,9 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 
 def _one_of(flag: str, setting: str, help: str) -> Callable[[Any], Any]:
-    return click.option(flag, setting, metavar="|".join(CHOICES[setting]), help=f"{help} [{getattr(Settings, setting)}]")
+    return click.option(
+        flag, setting, metavar="|".join(CHOICES[setting]), help=f"{help} [{getattr(Settings, setting)}]"
+    )
 
 
 table_options = _together(

@@ -94,6 +94,10 @@ class Dataset:
             frame[self.label] = np.array(self.classes, dtype=object)[self.labels]
         return frame
 
+    def corner(self, rows: int, features: int) -> pd.DataFrame:
+        """The top left of `frame`."""
+        return self.take(np.arange(len(self))[:rows]).select(range(len(self.features))[:features]).frame()
+
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
@@ -104,6 +108,10 @@ class NewRows:
     ids: NDArray[Any]
     labels: NDArray[Any] | None = None  # class names as the training file spells them; "" where blank
     notes: tuple[str, ...] = ()
+
+    @classmethod
+    def typed(cls, dataset: Dataset, values: Floats) -> NewRows:
+        return cls(values[None], dataset.frame(values[None]), np.array([1]))
 
 
 def sorted_names(names: Iterable[str]) -> tuple[str, ...]:

@@ -94,7 +94,9 @@ def xor(recipe: Recipe, random: RandomState) -> tuple[Floats, Ints]:
 def expression(recipe: Recipe, random: RandomState) -> tuple[Floats, Ints]:
     """Log expression. Each of the first genes is raised or lowered in one class; the rest are noise."""
     labels = _even(recipe)[: MAX_GENERATED_CELLS // recipe.genes]
-    values = random.normal(0, 0.4 + 2 * recipe.noise, (recipe.genes, len(labels))).T + random.uniform(5, 10, recipe.genes)
+    values = random.normal(0, 0.4 + 2 * recipe.noise, (recipe.genes, len(labels))).T + random.uniform(
+        5, 10, recipe.genes
+    )
     gene = np.arange(min(recipe.informative, recipe.genes))
     direction = np.where(gene // recipe.classes % 2, -1, 1)
     values[:, gene] += recipe.effect * direction * (labels[:, None] == gene % recipe.classes)
@@ -125,7 +127,7 @@ class Generator(NamedTuple):
 
 
 GENERATORS = {
-    "moons": Generator("Moons", moons),
+    "moons": Generator("Moons", moons, point=(-1.2, -0.1)),
     "blobs": Generator("Blobs", blobs),
     "circles": Generator("Circles", circles),
     "spirals": Generator("Spirals", spirals),

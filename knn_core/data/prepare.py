@@ -3,6 +3,8 @@
 Everything is learned from the training rows alone.
 """
 
+from typing import Any
+
 import numpy as np
 
 from knn_core.arrays import Flags, Floats, Ints
@@ -11,7 +13,12 @@ from knn_core.data.selection import top_features
 from knn_core.errors import InputError
 from knn_core.limits import MAX_MAGNITUDE
 
-SCALES = {"standard": "Standard (mean 0, SD 1)", "minmax": "Min-max (0 to 1)", "robust": "Robust (median, IQR)", "none": "None"}
+SCALES = {
+    "standard": "Standard (mean 0, SD 1)",
+    "minmax": "Min-max (0 to 1)",
+    "robust": "Robust (median, IQR)",
+    "none": "None",
+}
 
 _MISSING = -2.0  # a missing category is a category of its own
 
@@ -72,7 +79,7 @@ class Preparation:
             numbers -= self.centre
             numbers /= self.spread
         np.clip(numbers, -MAX_MAGNITUDE, MAX_MAGNITUDE, out=numbers)
-        empty = gaps.all(axis=1) if gaps[:, :1].any() or not gaps.size else np.zeros(len(gaps), dtype=bool)
+        empty: Any = gaps.all(axis=1) if gaps[:, :1].any() or not gaps.size else np.zeros(len(gaps), dtype=bool)
         if not len(self.codes):
             return numbers, empty
         features, feature_of_code = np.unique(self.categorical, return_inverse=True)

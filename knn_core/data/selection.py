@@ -70,10 +70,17 @@ def _spread(counts: Floats, totals: Floats, squares: Floats) -> Floats:
 
 
 @kernel
-def _add_rows(values: Floats, rows: Ints, labels: Ints, start: int, origin: Floats, scale: Floats, sums: Floats) -> None:
+def _add_rows(
+    values: Floats, rows: Ints, labels: Ints, start: int, origin: Floats, scale: Floats, sums: Floats
+) -> None:
     """Count, sum and sum of squares by class and column, skipping missing cells, without copying the rows."""
     for i in range(len(rows)):
-        row, counts, totals, squares = values[rows[i], start:], sums[0, labels[i]], sums[1, labels[i]], sums[2, labels[i]]
+        row, counts, totals, squares = (
+            values[rows[i], start:],
+            sums[0, labels[i]],
+            sums[1, labels[i]],
+            sums[2, labels[i]],
+        )
         for j in range(len(origin)):
             present = row[j] == row[j]
             value = (row[j] - origin[j]) * scale[j] if present else 0.0

@@ -5,6 +5,7 @@ import numpy as np
 from knn_core.arrays import Floats
 from knn_core.data.dataset import Dataset
 from knn_core.errors import InputError
+from knn_core.wording import quoted
 
 TRANSFORMS = {"none": "None", "log2": "log2(x + 1)", "log-cpm": "Log counts per million"}
 
@@ -16,7 +17,7 @@ def transformed(values: Floats, dataset: Dataset, transform: str) -> Floats:
     numeric = np.array([name not in dataset.categories for name in dataset.features])
     if (negative := (values < 0).any(axis=0) & numeric).any():
         raise InputError(
-            f"{TRANSFORMS[transform]} needs values of 0 or more, but {dataset.features[negative.argmax()]!r} "
+            f"{TRANSFORMS[transform]} needs values of 0 or more, but {quoted(dataset.features[negative.argmax()])} "
             "has negative ones. The data may be on a log scale already."
         )
     counts = values

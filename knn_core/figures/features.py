@@ -21,7 +21,9 @@ def class_sizes(dataset: Dataset) -> go.Figure:
     bars = {"type": "bar", "orientation": "h", "x": dataset.class_sizes[shown], "y": np.arange(len(shown))}
     bars |= {"marker": {"color": [colour(label) for label in shown]}, "texttemplate": "%{x:,}", "hoverinfo": "skip"}
     yaxis = named_axis([dataset.classes[label] for label in shown], autorange="reversed")
-    return figure([bars], 60 + 30 * len(shown), xaxis={"visible": False}, yaxis=yaxis, margin={"l": 10, "r": 10, "t": 5, "b": 5})
+    return figure(
+        [bars], 60 + 30 * len(shown), xaxis={"visible": False}, yaxis=yaxis, margin={"l": 10, "r": 10, "t": 5, "b": 5}
+    )
 
 
 def distribution(dataset: Dataset, feature: int) -> go.Figure:
@@ -29,6 +31,7 @@ def distribution(dataset: Dataset, feature: int) -> go.Figure:
     name, values = dataset.features[feature], dataset.values[:, feature]
     present, labels = values[~np.isnan(values)], dataset.labels[~np.isnan(values)]
     xaxis: dict[str, Any] = {}
+    centres: Any
     if name in dataset.categories:
         common = np.sort(np.argsort(-np.bincount(present.astype(int)), kind="stable")[:_MOST_BARS])
         labels, present = labels[np.isin(present, common)], present[np.isin(present, common)]
@@ -88,6 +91,11 @@ def distance_parts(parts: pd.DataFrame, neighbours: list[str], most: int = 12) -
     """Each feature's part in the distance to each neighbour, the features that count most first."""
     parts = parts[parts.mean().sort_values(ascending=False, kind="stable").index[:most]]
     cells = {"type": "heatmap", "z": parts.to_numpy().T, "zmin": 0, "colorscale": RAMP, "showscale": False}
-    cells |= {"texttemplate": "%{z:.1~%}" if parts.max(axis=None) < 0.1 else "%{z:.0%}", "xgap": 2, "ygap": 2, "hoverinfo": "skip"}
+    cells |= {
+        "texttemplate": "%{z:.1~%}" if parts.max(axis=None) < 0.1 else "%{z:.0%}",
+        "xgap": 2,
+        "ygap": 2,
+        "hoverinfo": "skip",
+    }
     xaxis = named_axis(neighbours, 14, side="top", title="Neighbours, nearest first")
     return figure([cells], 120 + 26 * parts.shape[1], xaxis=xaxis, yaxis=named_axis(list(parts), autorange="reversed"))

@@ -11,7 +11,7 @@ from knn_core.arrays import Flags, Floats, Ints
 from knn_core.figures.style import COLOURS, NEUTRAL
 
 _LEVELS = 256 // len(COLOURS)
-_FAINTEST, _STRONGEST = 22, 92  # opacity out of 255, at an even split and at a unanimous vote
+_FAINTEST, _STRONGEST = 20, 76  # opacity out of 255, at an even split and at a unanimous vote
 
 
 def _data_url(cells: NDArray[np.uint8], palette: list[tuple[int, ...]]) -> str:

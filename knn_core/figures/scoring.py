@@ -21,7 +21,7 @@ def largest_classes(outcomes: Outcomes, most: int) -> Ints:
 
 
 def confusion(outcomes: Outcomes) -> go.Figure:
-    """Each cell carries a marker whose `customdata` is (true class, predicted class), so that it can be clicked."""
+    """Each cell carries a marker whose `customdata` is its place in the whole matrix, so that it can be clicked."""
     shown = largest_classes(outcomes, MOST_CLASSES)
     counts, names = outcomes.confusion[np.ix_(shown, shown)], [outcomes.classes[c] for c in shown]
     down, across = (axis.ravel() for axis in np.indices(counts.shape))
@@ -35,7 +35,7 @@ def confusion(outcomes: Outcomes) -> go.Figure:
         "y": down,
         "text": [f"{count:,}" if count or len(shown) < 8 else "" for count in counts.ravel()],
         "textfont": {"size": 16 if len(shown) < 8 else 11},
-        "customdata": np.column_stack([shown[down], shown[across]]).tolist(),
+        "customdata": (shown[down] * len(outcomes.classes) + shown[across]).tolist(),
         "hovertext": [f"{literal(names[a])} called {literal(names[b])}" for a, b in zip(down, across, strict=True)],
         "hoverinfo": "text",
         "marker": {"symbol": "square", "size": (height - 110) / len(shown), "opacity": 0},
@@ -67,20 +67,36 @@ def trade_off(outcomes: Outcomes, labels: list[int], roc: bool, mark: tuple[floa
         x, y = (curve.false_alarms, curve.recall) if roc else (curve.recall, curve.precision)
         area = f"AUC {curve.auc:.2f}" if roc else f"average {curve.average_precision:.2f}"
         trace = {"type": "scatter", "mode": "lines", "name": f"{literal(outcomes.classes[label], 20)} ({area})"}
-        trace |= {"x": np.r_[0, x[keep]], "y": np.r_[0 if roc else y[0], y[keep]], "hovertemplate": "%{x:.0%}, %{y:.0%}"}
+        trace |= {
+            "x": np.r_[0, x[keep]],
+            "y": np.r_[0 if roc else y[0], y[keep]],
+            "hovertemplate": "%{x:.0%}, %{y:.0%}",
+        }
         traces.append(trace | {"line": {"color": colour(label), "width": 2.5, "shape": "linear" if roc else "vh"}})
     extra = {"type": "scatter", "showlegend": False, "hoverinfo": "skip"}
     if roc:
-        traces.append(extra | {"mode": "lines", "x": [0, 1], "y": [0, 1], "line": {"color": NEUTRAL, "dash": "dot", "width": 1}})
+        traces.append(
+            extra | {"mode": "lines", "x": [0, 1], "y": [0, 1], "line": {"color": NEUTRAL, "dash": "dot", "width": 1}}
+        )
     if mark is not None:
-        traces.append(extra | {"mode": "markers", "x": [mark[0]], "y": [mark[1]], "marker": {"size": 13, "color": SETTING_COLOURS[0]}})
+        traces.append(
+            extra
+            | {"mode": "markers", "x": [mark[0]], "y": [mark[1]], "marker": {"size": 13, "color": SETTING_COLOURS[0]}}
+        )
     across, up = ("False alarms", "Found (recall)") if roc else ("Found (recall)", "Right when called (precision)")
     axis = {"range": [-0.02, 1.02], "tickformat": ".0%"}
     return figure(traces, xaxis=axis | {"title": across}, yaxis=axis | {"title": up}, showlegend=True)
 
 
-def ranked_bars(names: pd.Series, values: pd.Series, title: str, errors: pd.Series | None = None, most: int = 20) -> go.Figure:
-    bars: dict[str, Any] = {"type": "bar", "orientation": "h", "x": values[:most].to_numpy(), "marker": {"color": SETTING_COLOURS[0]}}
+def ranked_bars(
+    names: pd.Series, values: pd.Series, title: str, errors: pd.Series | None = None, most: int = 20
+) -> go.Figure:
+    bars: dict[str, Any] = {
+        "type": "bar",
+        "orientation": "h",
+        "x": values[:most].to_numpy(),
+        "marker": {"color": SETTING_COLOURS[0]},
+    }
     if errors is not None:
         bars["error_x"] = {"array": errors[:most].to_numpy(), "color": NEUTRAL, "thickness": 1}
     shown = list(names[:most])

@@ -8,7 +8,15 @@ import plotly.graph_objects as go
 
 # Okabe and Ito's colour-blind-safe hues, adjusted to show on both white and near-black.
 COLOURS = ("#1f83d4", "#e69500", "#009e73", "#cc6fae", "#d5500a", "#5bc0eb", "#b5a800", "#8a8f98")
-SHAPES = {"circle": "●", "square": "■", "diamond": "◆", "triangle-up": "▲", "triangle-down": "▼", "cross": "✚", "x": "✖"}
+SHAPES = {
+    "circle": "●",
+    "square": "■",
+    "diamond": "◆",
+    "triangle-up": "▲",
+    "triangle-down": "▼",
+    "cross": "✚",
+    "x": "✖",
+}
 NEUTRAL = "#8a8f98"
 # Settings are told apart by other colours than classes are (Tol's muted set).
 SETTING_COLOURS = ("#7a6ff0", "#2aa198", "#cc6677", "#b8a032", "#aa4499", "#5fa8d3", "#3f9142", "#b5651d", "#8a8f98")

@@ -35,7 +35,7 @@ def _format(score: str) -> str:
     return ".3f" if score == "mcc" else ".1%"
 
 
-def curves(table: pd.DataFrame, score: str, best: int | None = None, current: int | None = None) -> go.Figure:
+def curves(table: pd.DataFrame, score: str, best: int | None = None) -> go.Figure:
     """The score against K: solid on held-out rows, dotted on the training rows, with the spread across folds."""
     names, traces = _lines(table), []
     hover = f"K = %{{x}}: %{{y:{_format(score)}}}"
@@ -44,7 +44,11 @@ def curves(table: pd.DataFrame, score: str, best: int | None = None, current: in
         line = {"type": "scatter", "mode": "lines" if len(k) > 1 else "markers", "legendgroup": name, "x": k}
         detailed = names.nunique() <= _MOST_BANDS or best in part.index
         if detailed and not np.isnan(spread := part[f"{score}_sd"].to_numpy()).any():
-            band = {"x": np.r_[k, k[::-1]], "y": np.r_[held + spread, (held - spread)[::-1]].clip(max=1), "fill": "toself"}
+            band = {
+                "x": np.r_[k, k[::-1]],
+                "y": np.r_[held + spread, (held - spread)[::-1]].clip(max=1),
+                "fill": "toself",
+            }
             band["fillcolor"] = "rgba({},{},{},0.10)".format(*ImageColor.getrgb(ink))
             traces.append(line | band | {"line": {"width": 0}, "showlegend": False, "hoverinfo": "skip"})
         traces.append(line | {"y": held, "name": name, "line": {"color": ink, "width": 2.5}, "hovertemplate": hover})
@@ -53,13 +57,19 @@ def curves(table: pd.DataFrame, score: str, best: int | None = None, current: in
             traces.append(line | dotted | {"y": part[f"training_{score}"].to_numpy(), "name": f"{name}, training"})
     if f"training_{score}" in table:
         key = {"color": "#8a8f98", "width": 1.5, "dash": "dot"}
-        traces.append({"type": "scatter", "mode": "lines", "x": [None], "y": [None], "name": "on training rows", "line": key})
+        traces.append(
+            {"type": "scatter", "mode": "lines", "x": [None], "y": [None], "name": "on training rows", "line": key}
+        )
     if best is not None:
-        place = {"x": [table["k"][best]], "y": [table[score][best]]}
-        traces.append({"type": "scatter", "mode": "markers", "name": "best", "marker": _STAR, "hovertemplate": hover} | place)
-    marks = [{"type": "line", "x0": current, "x1": current, "yref": "paper", "y0": 0, "y1": 1, "opacity": 0.35, "line": {"color": "#8a8f98"}}]
-    axes = {"xaxis": {"title": "K"}, "yaxis": {"title": SCORES[score], "tickformat": ".2f" if score == "mcc" else ".1~%"}}
-    return figure(traces, 370, showlegend=True, shapes=marks if current else [], **axes)
+        place: dict[str, Any] = {"x": [table["k"][best]], "y": [table[score][best]]}
+        traces.append(
+            {"type": "scatter", "mode": "markers", "name": "best", "marker": _STAR, "hovertemplate": hover} | place
+        )
+    axes = {
+        "xaxis": {"title": "K"},
+        "yaxis": {"title": SCORES[score], "tickformat": ".2f" if score == "mcc" else ".1~%"},
+    }
+    return figure(traces, 370, showlegend=True, **axes)
 
 
 def heatmap(table: pd.DataFrame, score: str, best: int) -> go.Figure:

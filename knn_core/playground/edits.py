@@ -21,8 +21,10 @@ class Edit(NamedTuple):
 
 
 def numbers_from(given: Any) -> tuple[float, ...]:
-    """A list from a link or a browser, checked. Anything else raises ValueError."""
-    if not isinstance(given, list | tuple) or not all(type(x) in (int, float) and abs(x) <= MAX_MAGNITUDE for x in given):
+    """A list from a link or a browser, checked."""
+    if not isinstance(given, list | tuple) or not all(
+        type(x) in (int, float) and abs(x) <= MAX_MAGNITUDE for x in given
+    ):
         raise InputError("Expected a list of numbers of ordinary size.")
     return tuple(map(float, given))
 

@@ -101,7 +101,11 @@ def _read(query: Mapping[str, str]) -> Scene:
         edits=tuple(map(edit_from, packed.get("edits", ()))),
         point=None if point is None else tuple(math.nan if x is None else numbers_from([x])[0] for x in point),
         row=int(query["row"]) if "row" in query else None,
-        axes=None if "axes" not in query else () if query["axes"] == "pca" else tuple(map(int, query["axes"].split(","))),
+        axes=None
+        if "axes" not in query
+        else ()
+        if query["axes"] == "pca"
+        else tuple(map(int, query["axes"].split(","))),
         window=window_from([float(x) for x in query["window"].split(",")]) if "window" in query else None,
         **{name: _switch(query[name]) for name in _SWITCHES if name in query},
     )
@@ -134,7 +138,9 @@ def _unpacked(text: str | None) -> dict[str, Any]:
 
 
 def _settings(query: Mapping[str, str], usual: Settings, prefix: str) -> Settings:
-    changes: dict[str, Any] = {name: query[prefix + key] for name, key in _SETTING_NAMES.items() if prefix + key in query}
+    changes: dict[str, Any] = {
+        name: query[prefix + key] for name, key in _SETTING_NAMES.items() if prefix + key in query
+    }
     for name, text in changes.items():
         if name in _SETTING_RANGES:
             changes[name] = None if (name, text) == ("k", "auto") else _within(text, *_SETTING_RANGES[name])

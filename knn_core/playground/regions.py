@@ -1,5 +1,7 @@
 """The areas drawn under the points: the decision map, and the ball that reaches the Kth neighbour."""
 
+from typing import Any
+
 import numpy as np
 
 from knn_core.analysis.model import Model
@@ -15,12 +17,15 @@ _GRID_NUMBERS = 4_000_000
 
 
 def window_around(places: Floats, units: Floats) -> Window:
-    if not len(places):
-        return (0.0, 10.0, 0.0, 10.0)
     low, high = places.min(axis=0), places.max(axis=0)
     reach = ((high - low) / units).max() or 2.0
     margin = np.maximum(0.07 * reach * units, 1e-9 * np.abs(high))
     return tuple(np.column_stack([low - margin, high + margin]).ravel().tolist())
+
+
+def holds(window: Window, place: Any) -> bool:
+    left, right, bottom, top = window
+    return bool(left <= place[0] <= right and bottom <= place[1] <= top)
 
 
 def fitted(window: Window, units: Floats, aspect: float) -> Window:

@@ -65,7 +65,7 @@ def built_in(recipe: Recipe) -> Dataset:
 
 
 def typed_table(text: str) -> Dataset:
-    """The last column is the class. In so small a table 1, 2, 3 is no row counter, so every column of numbers is used."""
+    """The last column is the class. In so small a table 1, 2, 3 is no row counter, so all numbers are used."""
     if len(text) > MAX_TYPED_CHARACTERS:
         raise InputError(f"A typed table holds at most {MAX_TYPED_CHARACTERS:,} characters. Upload a longer one.")
     table = read_table(Source(TITLES[TYPED], text.encode(errors="replace")), ReadOptions(genes_in_rows=False))

@@ -14,6 +14,8 @@ from knn_core.classifier import Explanation, KNNClassifier
 from knn_core.data.dataset import Dataset
 from knn_core.distances import METRICS
 from knn_core.errors import InputError
+from knn_core.limits import MAX_MAGNITUDE
+from knn_core.playground.regions import window_around
 from knn_core.playground.view import choose_view
 from knn_core.settings import Settings
 from knn_core.voting import Votes
@@ -36,7 +38,9 @@ def typical_row(dataset: Dataset) -> Floats:
     middle = rounded(middle / 2 + ranked[counts // 2, np.arange(len(counts))] / 2, high - low, 2)
     for column, name in enumerate(dataset.features if dataset.categories else ()):
         if name in dataset.categories:
-            middle[column] = np.bincount(np.nan_to_num(sample[:, column], nan=-1).astype(int) + 1, minlength=2)[1:].argmax()
+            middle[column] = np.bincount(np.nan_to_num(sample[:, column], nan=-1).astype(int) + 1, minlength=2)[
+                1:
+            ].argmax()
     return middle
 
 
@@ -66,10 +70,18 @@ class Stage:
         self.view = choose_view(self.model, axes)
         self.places = self.view.project(self.model.points)
         self.labels: Ints = self.dataset.labels[self.model.rows]
+        self.classes_present = len(self.model.classifier.classes_)
+        self.window = window_around(self.places, self.view.units)
         self.drawn = np.searchsorted(self.model.rows, stratified_sample(self.dataset, MOST_DRAWN, rows=self.model.rows))
 
     def prepared(self, values: Floats) -> Floats:
         return self.model.preparation.apply(values[None])[0][0]
+
+    def place_of(self, values: Floats, point: Floats) -> Floats:
+        """Where the new point is drawn: on a feature's axis, at exactly its value."""
+        place, given = self.view.project(point), values[list(self.view.features)]
+        np.copyto(place[: len(given)], given, where=~np.isnan(given))
+        return place.clip(-MAX_MAGNITUDE, MAX_MAGNITUDE)
 
     def moved(self, values: Floats, place: Floats) -> Floats:
         """The features of the new point after it is dropped at `place`."""
@@ -100,7 +112,8 @@ class Stage:
 
     def look_nearest(self, answer: Answer) -> int:
         """How many of the true neighbours are also among that many nearest on the screen."""
-        rows = [] if answer.why is None else answer.why.neighbors[: answer.model.k]
+        assert answer.why is not None
+        rows = answer.why.neighbors
         return len(np.intersect1d(rows, self._nearest_on_screen(self.view.project(answer.point), answer.model.k)))
 
     def _nearest_on_screen(self, place: Floats, count: int) -> Ints:

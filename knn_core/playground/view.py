@@ -42,8 +42,11 @@ def choose_view(model: Model, axes: tuple[int, ...] | None) -> View:
     if axes and axes[0] != axes[1] and set(axes) <= set(numeric):
         return _pair(model, list(axes))
     if axes is None and 2 <= len(numeric) <= _FEW_FEATURES:
-        scores = feature_scores(model.dataset, stratified_sample(model.dataset, 5_000, rows=model.rows), "f")[numeric]
-        return _pair(model, sorted(numeric[column] for column in np.argsort(-scores, kind="stable")[:2]))
+        rows = stratified_sample(model.dataset, 5_000, rows=model.rows)
+        scores = feature_scores(model.dataset, rows, "f")[numeric]
+        # A feature of only a few values would pile the points on top of each other.
+        coarse = [len(np.unique(model.dataset.values[rows, feature])) < min(10, len(rows) / 3) for feature in numeric]
+        return _pair(model, sorted(numeric[column] for column in np.lexsort((-scores, coarse))[:2]))
     return _principal(model)
 
 

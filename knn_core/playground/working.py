@@ -137,3 +137,18 @@ def other_rule_sentence(answer: Answer) -> str:
     if not np.isclose(share, answer.why.votes[other.prediction]):
         return f"{rule} gives the same class, but with {percent(share)} of the vote."
     return ""
+
+
+def vote_lines(answer: Answer) -> list[str]:
+    """Each class's parts of the vote added up, and who won."""
+    assert answer.why is not None
+    why, classes, lines = answer.why, answer.model.dataset.classes, []
+    for label in sorted(set(why.labels.tolist()), key=lambda label: -why.votes[label])[:_ALL_ROWS]:
+        parts = why.weights[why.labels == label]
+        if len(parts) > 1 and np.allclose(parts, parts[0], 1e-9, 0):
+            sum_ = f"{len(parts):,} × {percent(parts[0])} = "
+        else:
+            terms = [*map(percent, parts[:_MOST_TERMS]), *["…"] * (len(parts) > _MOST_TERMS)]
+            sum_ = " + ".join(terms) + " = " if len(parts) > 1 else ""
+        lines.append(f"{classes[label]}: {sum_}{percent(why.votes[label])}")
+    return [*lines, draw_sentence(answer) or f"So the answer is {classes[why.prediction]}."]

@@ -16,7 +16,7 @@ class Copies(NamedTuple):
     labels: Ints
     next_row: Ints  # the next identical row
     next_class: Ints  # the next identical row that is the first of its class
-    count: Ints  # at the first row of each class in a set, how many rows of that class the set has
+    sizes: Ints  # at the first row of each class in a set, how many rows of that class the set has
 
 
 def find_copies(points: Floats, labels: Ints) -> tuple[Ints, Copies]:
@@ -67,7 +67,7 @@ def _chain(
         first = np.int64(table[slot])
         if first < 0:
             table[slot] = firsts[distinct] = last[row] = row
-            copies.count[row] = 1
+            copies.sizes[row] = 1
             distinct += 1
             continue
         copies.next_row[last[first]] = row
@@ -76,5 +76,5 @@ def _chain(
             if copies.next_class[first] < 0:
                 copies.next_class[first] = row
             first = copies.next_class[first]
-        copies.count[first] += 1
+        copies.sizes[first] += 1
     return distinct

@@ -87,7 +87,12 @@ def _define_operator(symbol: Any, instruction: str) -> None:
         return (lambda a, b: operation(a, b)) if isinstance(a, _Lanes) or isinstance(b, _Lanes) else None
 
 
-for _symbol, _name in {operator.add: "fadd", operator.sub: "fsub", operator.mul: "fmul", operator.truediv: "fdiv"}.items():
+for _symbol, _name in {
+    operator.add: "fadd",
+    operator.sub: "fsub",
+    operator.mul: "fmul",
+    operator.truediv: "fdiv",
+}.items():
     _define_operator(_symbol, _name)
 
 fill = _unary(lambda builder, a: a)

@@ -103,7 +103,7 @@ def _seat(copies: Copies, lengths: Floats, firsts: Ints, count: int, skip: int, 
     for tied in range(tie_start, candidate):
         row = firsts[tied]
         while row >= 0:
-            also_tied[copies.labels[row]] += copies.count[row]
+            also_tied[copies.labels[row]] += copies.sizes[row]
             row = copies.next_class[row]
     for place in range(tie_filled, k):
         also_tied[copies.labels[rows[place]]] -= 1

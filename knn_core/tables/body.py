@@ -14,9 +14,10 @@ from knn_core.tables.blocks import as_slice
 from knn_core.tables.cells import BLANK, TEXT, Cells, Kinds
 from knn_core.tables.grid import Grid
 from knn_core.tables.header import Rows, find_header
-from knn_core.tables.names import counted, distinct_names, listed, numbered, on_lines, quoted, tidy
+from knn_core.tables.names import distinct_names, numbered, on_lines, tidy
 from knn_core.tables.strays import count_totals, remarks_among, repeated_headers
 from knn_core.tables.table import ReadOptions, Table
+from knn_core.wording import counted, named, quoted
 
 NO_DATA = "The file has no rows of data."
 
@@ -43,7 +44,7 @@ def cut_table(name: str, cells: Cells, layout: ReadOptions, like: Table | None) 
     names, repeated = distinct_names([heading or numbered(column) for column, heading in enumerate(headings)])
     heading_notes = _skipped(rows, "units or remarks under the column names", subheadings)
     if repeated:
-        heading_notes.append(f"Columns that share a name were numbered _2, _3 and so on: {listed(repeated)}.")
+        heading_notes.append(f"Columns that share a name were numbered _2, _3 and so on: {named(repeated)}.")
     if header is None:
         notes.append("The file has no column names, so the columns are called column_1, column_2 and so on.")
     return Table(

@@ -20,11 +20,12 @@ from knn_core.tables.checks import warnings_about
 from knn_core.tables.columns import Columns, variety
 from knn_core.tables.features import BY_CHOICE, choose_features, spelling_notes
 from knn_core.tables.genes import transpose
-from knn_core.tables.names import counted, listed, locate, on_lines, quoted
+from knn_core.tables.names import locate, on_lines
 from knn_core.tables.new_rows import code_rows, row_ids
 from knn_core.tables.roles import find_candidates, rank_groups, rank_labels, with_pairs
 from knn_core.tables.sheet import best_match, join_sheet, row_names
 from knn_core.tables.table import Table
+from knn_core.wording import counted, named, quoted
 
 GROUP = "it is the group"
 
@@ -129,8 +130,8 @@ def _with_sheet(
     joined = join_sheet(names, sheet)
     if len(joined.only_in_table) == len(names):
         raise InputError(
-            f"No sample of {table.name} is in the sample sheet. Its samples are {listed(names)}, "
-            f"and the sheet starts with {listed(joined.only_in_sheet)}."
+            f"No sample of {table.name} is in the sample sheet. Its samples are {named(names)}, "
+            f"and the sheet starts with {named(joined.only_in_sheet)}."
         )
     notes = [*table.notes, *(f"Sample sheet: {note}" for note in sheet.notes), *joined.notes()]
     barred = {} if column is None else {column: "it names the samples"}
@@ -149,7 +150,7 @@ def _barred_and_put_back(
     position = {name: column for column, name in enumerate(table.columns)}
     wanted = [name for name in choices.wanted if name not in (label, group)]
     if outside := [name for name in wanted if name not in position]:
-        raise InputError(f"What describes the samples can be the label or the group, not a feature: {listed(outside)}.")
+        raise InputError(f"What describes the samples can be the label or the group, not a feature: {named(outside)}.")
     put_back = {position[name] for name in wanted}
     if choices.features is not None:
         barred = barred | {column: BY_CHOICE for column in position.values() if column not in put_back}
@@ -168,7 +169,7 @@ def _guess_group(clear: str | None, likely: str | None, choices: Choices, notes:
 
 def _unlabelled(table: Table, rows: Ints, ids: NDArray[Any], dataset: Dataset, notes: list[str]) -> NewRows | None:
     if len(rows):
-        where = listed(ids[rows]) if table.samples is not None else on_lines(table.lines(rows))
+        where = named(ids[rows]) if table.samples is not None else on_lines(table.lines(rows))
         notes.append(f"Left out of training for having no label: {counted(len(rows), 'row')} ({where}).")
     rows = rows[table.kinds[rows].any(axis=1)]  # a broken line is not a row to classify
     if not len(rows):
@@ -192,7 +193,7 @@ def _guess_label(
         raise InputError(f"{table.name} has only one row. Training needs rows of at least two classes.")
     raise InputError(
         f"No column of {table.name} looks like a label with two or more classes that repeat. "
-        f"Choose the label from {listed(about or table.columns)}."
+        f"Choose the label from {named(about or table.columns)}."
     )
 
 
@@ -202,7 +203,7 @@ def _resolve(wanted: Sequence[str], names: Sequence[str]) -> tuple[str, ...]:
     for name, position in zip(wanted, found, strict=True):
         if position < 0:
             close = get_close_matches(name, names[:5_000], n=1)
-            hint = f"Did you mean {quoted(close[0])}?" if close else f"The columns are {listed(names)}."
+            hint = f"Did you mean {quoted(close[0])}?" if close else f"The columns are {named(names)}."
             raise InputError(f"There is no column called {quoted(name)}. {hint}")
     return tuple(names[position] for position in found)
 

@@ -7,7 +7,7 @@ import numpy as np
 from knn_core.arrays import Floats, Ints
 from knn_core.data.dataset import Dataset
 from knn_core.tables.blocks import BLOCK, in_threads, spans, spread
-from knn_core.tables.names import counted, joined, listed, quoted
+from knn_core.wording import counted, listed, named, quoted
 
 FEWEST_ROWS = 20  # with fewer, a column often separates the classes by chance
 MOST_FEATURES = 1_000  # among more, a perfect marker is a finding rather than a leak
@@ -18,13 +18,13 @@ def warnings_about(dataset: Dataset) -> list[str]:
     notes = []
     if giveaways := _giveaways(dataset):
         notes.append(
-            f"{listed(giveaways)} {'each give' if len(giveaways) > 1 else 'alone gives'} the label away. "
+            f"{named(giveaways)} {'each give' if len(giveaways) > 1 else 'alone gives'} the label away. "
             "Leave out any column that would not be known for a new row."
         )
     if len(rows := _disagreeing_duplicates(dataset)):
         notes.append(
             f"{counted(len(rows), 'row')} have the same features as another row but a different label, "
-            f"so no classifier can get all of them right: {joined(dataset.row_ids[rows])}."
+            f"so no classifier can get all of them right: {listed(dataset.row_ids[rows])}."
         )
     if _is_measurement(dataset):
         notes.append(

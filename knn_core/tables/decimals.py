@@ -19,8 +19,8 @@ from knn_core.tables.cells import (
     matches,
     read_spelled,
 )
-from knn_core.tables.names import listed, quoted
 from knn_core.tables.table import Table
+from knn_core.wording import named, quoted
 
 
 def settle_decimals(table: Table, expected: str | None) -> Table:
@@ -49,7 +49,7 @@ def settle_decimals(table: Table, expected: str | None) -> Table:
         notes += (f"Numbers such as {_cell(table, row, column)} were read as {table.numbers[row, column]:.0f}.",)
     odd = np.flatnonzero((kinds == (POINT if mark == "," else COMMA)).any(axis=0))
     if len(odd):
-        names = listed(table.columns[column] for column in odd)
+        names = named(table.columns[column] for column in odd)
         notes += (f"Some numbers in {names} have a decimal {'point' if mark == ',' else 'comma'}, and were read so.",)
     return replace(table, layout=replace(table.layout, decimal=mark), notes=notes)
 
@@ -84,7 +84,7 @@ def _symbol_note(table: Table) -> tuple[str, ...]:
     columns = np.flatnonzero(dressed.any(axis=0) & table.mostly_numbers) if dressed.any() else np.empty(0, np.int64)
     firsts = table.grid.take(table.row_starts[dressed[:, columns].argmax(axis=0)] + table.column_starts[columns])
     names = [table.columns[column] for column in columns[matches(firsts, SYMBOL)]]
-    return (f"The numbers in {listed(names)} were read without their currency or percent signs.",) if names else ()
+    return (f"The numbers in {named(names)} were read without their currency or percent signs.",) if names else ()
 
 
 def _cell(table: Table, row: int, column: int) -> str:

@@ -74,12 +74,16 @@ def _are_numbers(texts: pa.Array) -> bool:
     return True
 
 
+def check_fits_excel(frame: pd.DataFrame) -> None:
+    if len(frame) >= EXCEL_ROWS or len(frame.columns) > EXCEL_COLUMNS:
+        raise InputError(f"Excel holds at most {EXCEL_ROWS - 1:,} rows and {EXCEL_COLUMNS:,} columns. Use CSV instead.")
+
+
 def to_excel(frame: pd.DataFrame) -> bytes:
     """A workbook in which plain numbers are number cells and all else is text."""
     import xlsxwriter
 
-    if len(frame) >= EXCEL_ROWS or len(frame.columns) > EXCEL_COLUMNS:
-        raise InputError(f"Excel holds at most {EXCEL_ROWS - 1:,} rows and {EXCEL_COLUMNS:,} columns. Use CSV instead.")
+    check_fits_excel(frame)
     output = io.BytesIO()
     with xlsxwriter.Workbook(output, {"in_memory": True}) as book:
         sheet = book.add_worksheet()

@@ -13,8 +13,8 @@ from knn_core.errors import InputError
 from knn_core.tables.categories import Coded, encode_feature
 from knn_core.tables.cells import NA_WORDS
 from knn_core.tables.columns import CONSTANT, EMPTY, Columns
-from knn_core.tables.names import joined, listed, quoted
 from knn_core.tables.values import read_values, without_variation
+from knn_core.wording import listed, named, quoted
 
 BY_CHOICE = "it was left out by choice"
 
@@ -54,14 +54,14 @@ def choose_features(columns: Columns, rows: Ints, barred: dict[int, str], put_ba
             widest = sorted(coded, key=lambda column: -len(coded[column].names))
             raise InputError(
                 f"The text columns have more than {limits.MAX_ONE_HOT_COLUMNS:,} categories between them, which is "
-                f"the limit. Leave some out, starting with {listed(table.columns[column] for column in widest[:3])}."
+                f"the limit. Leave some out, starting with {named(table.columns[column] for column in widest[:3])}."
             )
 
     is_open[list(reasons)] = False
     used = np.flatnonzero(is_open)
     ignored = {table.columns[column]: reason for column, reason in sorted(reasons.items()) if reason}
     if not len(used):
-        why = joined([f"{quoted(name)} ({reason})" for name, reason in ignored.items()])
+        why = listed([f"{quoted(name)} ({reason})" for name, reason in ignored.items()])
         raise InputError(
             "No column is left to use as a feature. "
             + (
@@ -76,10 +76,10 @@ def choose_features(columns: Columns, rows: Ints, barred: dict[int, str], put_ba
     values, notes = read_values(table, rows, used, columns.numeric[used])
     for column, codes in coded.items():
         values[:, np.searchsorted(used, column)] = np.where(codes.codes < 0, np.nan, codes.codes)
-    named = {table.columns[column]: codes for column, codes in coded.items()}
+    by_name = {table.columns[column]: codes for column, codes in coded.items()}
     names = tuple([table.columns[column] for column in used.tolist()])
-    categories = {name: codes.names for name, codes in named.items()}
-    return Features(names, values, categories, ignored, notes + spelling_notes(list(named.items()), "category"))
+    categories = {name: codes.names for name, codes in by_name.items()}
+    return Features(names, values, categories, ignored, notes + spelling_notes(list(by_name.items()), "category"))
 
 
 def spelling_notes(columns: Sequence[tuple[str, Coded]], noun: str) -> list[str]:
@@ -88,7 +88,7 @@ def spelling_notes(columns: Sequence[tuple[str, Coded]], noun: str) -> list[str]
         f"{quoted(old)} as {quoted(new)} in {quoted(name)}" for name, coded in columns for old, new in coded.merged
     ]
     if merged:
-        notes.append(f"Spellings that differ only in case, spaces or a final point are one {noun}: {joined(merged)}.")
+        notes.append(f"Spellings that differ only in case, spaces or a final point are one {noun}: {listed(merged)}.")
     kept = [
         f"{quoted(value)} in {quoted(name)}"
         for name, coded in columns
@@ -96,5 +96,5 @@ def spelling_notes(columns: Sequence[tuple[str, Coded]], noun: str) -> list[str]
         if value.casefold() in NA_WORDS
     ]
     if kept:
-        notes.append(f"Kept as a {noun}: {joined(kept)}. If it marks a missing value, choose to read NA as missing.")
+        notes.append(f"Kept as a {noun}: {listed(kept)}. If it marks a missing value, choose to read NA as missing.")
     return notes

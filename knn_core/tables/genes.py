@@ -15,8 +15,9 @@ from knn_core.errors import InputError
 from knn_core.tables import vocabulary
 from knn_core.tables.blocks import as_slice, spread
 from knn_core.tables.cells import matches
-from knn_core.tables.names import counted, distinct_names, listed, name_key, tidy, words
+from knn_core.tables.names import distinct_names, name_key, tidy, words
 from knn_core.tables.table import Table
+from knn_core.wording import counted, named
 
 MOST_ANNOTATIONS = 12  # columns at the left that may name or describe the genes
 READ_SUMMARY = (  # the rows that HTSeq and STAR add
@@ -139,14 +140,14 @@ def transpose(table: Table, like: Table | None = None) -> Table:
         ("Samples that share a name were kept apart as _2, _3 and so on", repeated_samples),
     ):
         if names:
-            notes.append(f"{what}: {listed(names)}.")
+            notes.append(f"{what}: {named(names)}.")
 
     about = {}
     for number, row in enumerate(table.subheadings, start=2):
         name = tidy(row[table.column_starts[gene_column]].as_py()) or f"heading_{number}"
         about[name] = row.take(table.column_starts[columns])
     if about:
-        notes.append(f"The rows under the sample names describe the samples: {listed(about)}.")
+        notes.append(f"The rows under the sample names describe the samples: {named(about)}.")
     return replace(
         table,
         columns=genes,

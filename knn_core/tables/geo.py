@@ -8,8 +8,9 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from knn_core.tables.names import listed, tidy
+from knn_core.tables.names import tidy
 from knn_core.tables.table import Table
+from knn_core.wording import named
 
 
 def geo_header_line(text: bytes) -> int | None:
@@ -37,5 +38,5 @@ def with_geo_characteristics(table: Table) -> Table:
                 values = about.setdefault(key, [""] * len(table))
                 values[sample] = f"{values[sample]}; {value.strip()}".removeprefix("; ")
     notes = [note for note in table.notes if '"!s' not in note.lower()]  # its own lines need no remark
-    notes.append(f"This is a GEO series matrix. It describes its samples by {listed(about) or 'nothing'}.")
+    notes.append(f"This is a GEO series matrix. It describes its samples by {named(about) or 'nothing'}.")
     return replace(table, about_samples={key: pa.array(values) for key, values in about.items()}, notes=tuple(notes))

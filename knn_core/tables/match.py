@@ -16,10 +16,11 @@ from knn_core.tables.categories import respell
 from knn_core.tables.cells import MISSING_NUMBER
 from knn_core.tables.columns import Columns
 from knn_core.tables.genes import has_genes_in_rows, transpose
-from knn_core.tables.names import counted, listed, locate, quoted
+from knn_core.tables.names import locate
 from knn_core.tables.new_rows import code_rows, row_ids
 from knn_core.tables.sheet import join_sheet, row_names
 from knn_core.tables.table import Table
+from knn_core.wording import counted, named, quoted
 
 FEWEST_GENES = 1_000  # a table of samples in rows with this many numeric features is a gene matrix too
 FEWEST_SHARED = 0.5
@@ -42,8 +43,8 @@ def match_rows(table: Table, loaded: Loaded, sheet: Table | None = None) -> tupl
     elif (columns < 0).any():
         missing = [name for name, column in zip(dataset.features, columns, strict=True) if column < 0]
         raise InputError(
-            f"{table.name} lacks {counted(len(missing), 'column')} that the training file uses: {listed(missing)}. "
-            f"Its columns are {listed(names)}. Add what is missing, or leave it out of the features."
+            f"{table.name} lacks {counted(len(missing), 'column')} that the training file uses: {named(missing)}. "
+            f"Its columns are {named(names)}. Add what is missing, or leave it out of the features."
         )
 
     rows = np.arange(len(table))
@@ -91,7 +92,7 @@ def _shared_genes(
         ]
         if twins and table.layout.header:
             columns[twins] = -1
-            names = listed(dataset.features[index] for index in twins)
+            names = named(dataset.features[index] for index in twins)
             notes.append(f"Genes that share a name cannot be paired between the files, and are not used: {names}.")
     shared = np.flatnonzero(columns >= 0)
     if len(shared) == len(columns):
@@ -99,10 +100,10 @@ def _shared_genes(
     summary = f"{table.name} has {len(shared):,} of the {len(columns):,} genes of the training file"
     if len(shared) < FEWEST_SHARED * len(columns) and len(shared) < FEWEST_GENES:
         raise InputError(
-            f"{summary}, which is too few. The training file names them like {listed(dataset.features[:2])}, "
-            f"and this one like {listed(table.columns[:2])}."
+            f"{summary}, which is too few. The training file names them like {named(dataset.features[:2])}, "
+            f"and this one like {named(table.columns[:2])}."
         )
-    notes.append(f"{summary}. Only those are used." + (f" It lacks {listed(absent)}." if absent else ""))
+    notes.append(f"{summary}. Only those are used." + (f" It lacks {named(absent)}." if absent else ""))
     return dataset.select(shared.tolist()), columns[shared]
 
 
@@ -125,5 +126,5 @@ def _labels(
     spellings = ["" if name.casefold() in MISSING_NUMBER else name for name in extra]
     labels = replace(coded, names=(*dataset.classes, *spellings)).spelled()
     if unknown := [name for name in spellings if name]:
-        notes.append(f"{quoted(dataset.label)} has classes that the training file lacks: {listed(unknown)}.")
+        notes.append(f"{quoted(dataset.label)} has classes that the training file lacks: {named(unknown)}.")
     return labels if (labels != "").any() else None

@@ -1,17 +1,17 @@
-"""Names of columns, classes and samples: tidying them, comparing them and putting them in messages."""
+"""Names of columns, classes and samples: tidying them and comparing them."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from numpy.typing import NDArray
 
-MOST_LISTED = 5
-LONGEST_QUOTED = 60
+from knn_core.wording import listed
+
 INVISIBLE = re.compile("[\x00\x1a\u200b\ufeff]")
 WORD = re.compile(r"[^\W_]+")
 NOT_WORD = re.compile(r"[\W_]+")
@@ -84,26 +84,5 @@ def locate(wanted: Sequence[str], among: Sequence[str]) -> list[int]:
     return found
 
 
-def quoted(text: str) -> str:
-    text = tidy(text[: 4 * LONGEST_QUOTED])
-    return f'"{text[:LONGEST_QUOTED]}..."' if len(text) > LONGEST_QUOTED else f'"{text}"'
-
-
-def joined(items: Sequence[Any] | NDArray[Any], quote: bool = False) -> str:
-    """'a, b and c', cut short after a few."""
-    shown = [quoted(item) if quote else str(item) for item in items[:MOST_LISTED]]
-    if len(items) > MOST_LISTED:
-        shown.append(f"{len(items) - MOST_LISTED:,} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
-
-
-def listed(names: Iterable[str]) -> str:
-    return joined(list(names), quote=True)
-
-
 def on_lines(lines: NDArray[Any]) -> str:
-    return f"line {lines[0]}" if len(lines) == 1 else f"lines {joined(lines)}"
-
-
-def counted(count: Any, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"line {lines[0]}" if len(lines) == 1 else f"lines {listed(lines)}"

@@ -13,9 +13,9 @@ from knn_core.data.dataset import UNSEEN, Dataset
 from knn_core.tables.blocks import gather, spread
 from knn_core.tables.categories import respell
 from knn_core.tables.cells import NA_WORDS
-from knn_core.tables.names import joined, listed, quoted
 from knn_core.tables.table import Table
 from knn_core.tables.values import read_values
+from knn_core.wording import listed, named, quoted
 
 MANY_FEATURES = 50  # from here on, features are taken to share a unit, as genes do
 HIGHEST_LOG = 30  # log2 of a billion reads
@@ -44,10 +44,10 @@ def code_rows(table: Table, rows: Ints, columns: Ints, dataset: Dataset) -> tupl
         values[:, index] = np.array([*range(len(known)), *extra.values(), np.nan])[coded.codes]
         unseen += [f"{quoted(value)} in {quoted(name)}" for value, code in extra.items() if code == UNSEEN]
     if unseen:
-        notes.append(f"The training rows never have these categories, so they match none: {joined(unseen)}.")
+        notes.append(f"The training rows never have these categories, so they match none: {listed(unseen)}.")
     empty = np.flatnonzero(np.isnan(values[0]))
     if len(rows) > 1 and len(empty := empty[np.isnan(values[:, empty]).all(axis=0)]):
-        notes.append(f"No new row has a usable value for {listed(dataset.features[index] for index in empty)}.")
+        notes.append(f"No new row has a usable value for {named(dataset.features[index] for index in empty)}.")
     return values, notes + _scale_notes(dataset, values, np.flatnonzero(numeric))
 
 
@@ -78,7 +78,7 @@ def _scale_notes(dataset: Dataset, values: Floats, columns: Ints) -> list[str]:
         for index in odd
     ]
     return [
-        f"The new values are on a very different scale from the training values in {joined(shown)}. Check the units."
+        f"The new values are on a very different scale from the training values in {listed(shown)}. Check the units."
     ]
 
 

@@ -13,12 +13,12 @@ from knn_core.tables.body import cut_table
 from knn_core.tables.cells import Cells
 from knn_core.tables.decimals import settle_decimals
 from knn_core.tables.delimited import split_text
-from knn_core.tables.names import listed, quoted
 from knn_core.tables.parquet import read_parquet
 from knn_core.tables.separator import guess_separator
 from knn_core.tables.source import Source, check_size, decode, gunzip
 from knn_core.tables.table import ReadOptions, Table
 from knn_core.tables.workbook import read_workbook
+from knn_core.wording import named, quoted
 
 GUESS_ALL = ReadOptions()
 WRAPPED_LINES = re.compile(rb'("(?=[^\n]*[,;])(?:[^"\n]|"")*"\n){2}')
@@ -66,7 +66,7 @@ def _read(source: Source, options: ReadOptions, like: Table | None) -> Table:
     table = cut_table(source.name, Cells.of(grid), layout, like)
     notes = table.notes
     if len(sheets) > 1 and options.sheet is None:
-        notes = (f"Read the sheet {quoted(sheet)}. The workbook has {listed(sheets)}.", *notes)
+        notes = (f"Read the sheet {quoted(sheet)}. The workbook has {named(sheets)}.", *notes)
     table = replace(table, asked=options, format=kind + ", gzip" * packed, sheets=sheets, notes=notes)
     table = settle_decimals(table, like.layout.decimal if like else None)
     if options.genes_in_rows or (options.genes_in_rows is None and (geo_line or genes.has_genes_in_rows(table, like))):

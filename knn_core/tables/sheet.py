@@ -12,8 +12,9 @@ import pyarrow as pa
 from knn_core.errors import InputError
 from knn_core.tables.columns import Columns
 from knn_core.tables.genes import sample_key
-from knn_core.tables.names import counted, listed, quoted, tidy
+from knn_core.tables.names import tidy
 from knn_core.tables.table import Table
+from knn_core.wording import counted, named, quoted
 
 MOST_SHEET_COLUMNS = 500
 
@@ -26,7 +27,7 @@ class Joined:
 
     def notes(self) -> list[str]:
         sides = (("The sample sheet lacks", self.only_in_table), ("Only the sample sheet has", self.only_in_sheet))
-        return [f"{what} {counted(len(names), 'sample')}: {listed(names)}." for what, names in sides if names]
+        return [f"{what} {counted(len(names), 'sample')}: {named(names)}." for what, names in sides if names]
 
 
 def row_names(columns: Columns) -> tuple[int | None, list[str]]:

@@ -9,8 +9,9 @@ from knn_core.arrays import Flags, Floats, Ints
 from knn_core.errors import InputError
 from knn_core.tables.blocks import BLOCK, gather, in_threads, spans
 from knn_core.tables.cells import TEXT
-from knn_core.tables.names import MOST_LISTED, counted, listed, on_lines, quoted
+from knn_core.tables.names import on_lines
 from knn_core.tables.table import Table
+from knn_core.wording import MOST_LISTED, counted, named, quoted
 
 
 def read_values(table: Table, rows: Ints, columns: Ints, numeric: Flags) -> tuple[Floats, list[str]]:
@@ -23,11 +24,11 @@ def read_values(table: Table, rows: Ints, columns: Ints, numeric: Flags) -> tupl
         cells = rows[table.kinds[rows, column] == TEXT]
         if len(cells):
             where = on_lines(np.unique(table.lines(cells, column)))
-            texts = listed(table.text(column, cells).unique().to_pylist())
+            texts = named(table.text(column, cells).unique().to_pylist())
             notes.append(f"In {quoted(table.columns[column])}, text counts as a missing number on {where}: {texts}.")
     if len(wordy) > MOST_LISTED:
         notes.append(
-            f"Text also counts as missing in {listed(table.columns[column] for column in wordy[MOST_LISTED:])}."
+            f"Text also counts as missing in {named(table.columns[column] for column in wordy[MOST_LISTED:])}."
         )
 
     flat = values.reshape(-1)
@@ -40,7 +41,7 @@ def read_values(table: Table, rows: Ints, columns: Ints, numeric: Flags) -> tupl
                 f"on line {lines[index]} is too large. The limit is {limits.MAX_MAGNITUDE:g}."
             )
         values[down, across] = np.nan
-        names = listed(table.columns[column] for column in np.unique(columns[across]))
+        names = named(table.columns[column] for column in np.unique(columns[across]))
         notes.append(
             f"Infinity counts as missing: {counted(len(down), 'cell')} in {names}, on {on_lines(np.unique(lines))}."
         )

@@ -13,8 +13,9 @@ import pyarrow as pa
 from knn_core import limits
 from knn_core.errors import InputError
 from knn_core.tables.grid import Grid
-from knn_core.tables.names import listed, locate, quoted
+from knn_core.tables.names import locate
 from knn_core.tables.source import check_unpacked_size
+from knn_core.wording import named, quoted
 
 MAX_SHEET_CELLS = limits.MAX_CELLS // 5  # a workbook's cell takes several times the memory of a text file's
 FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
@@ -36,7 +37,7 @@ def read_workbook(data: bytes, wanted: str | None) -> tuple[Grid, str, tuple[str
         if wanted is not None:
             position = locate([wanted], names)[0]
             if position < 0:
-                raise InputError(f"There is no sheet called {quoted(wanted)}. The sheets are {listed(names)}.")
+                raise InputError(f"There is no sheet called {quoted(wanted)}. The sheets are {named(names)}.")
             offered = [names[position]]
         loaded = [book.get_sheet_by_name(name, load_merged_cells=False) for name in offered]
         sizes = [sheet.height * (sheet.width - 0.9) for sheet in loaded]  # one column of text is a page of notes

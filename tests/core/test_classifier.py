@@ -197,7 +197,9 @@ def test_changing_the_metric_needs_a_new_fit():
         model.predict([[0]])
 
 
-@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev", "minkowski", "cosine", "hamming", "mahalanobis"])
+@pytest.mark.parametrize(
+    "metric", ["euclidean", "manhattan", "chebyshev", "minkowski", "cosine", "hamming", "mahalanobis"]
+)
 @given(rules=RULES, k=st.integers(1, 40), seed=st.integers(0, 1000), coarse=st.booleans())
 def test_decision_map_equals_predict(metric, rules, k, seed, coarse):
     data = generate(Recipe("blobs", n=120, classes=2 + seed % 3, seed=seed))

@@ -16,7 +16,9 @@ def awkward(kind, rows, features, random):
     noise = random.normal(size=(rows, features))
     return {
         "offset": lambda: noise + 1.7e9,
-        "tight far clusters": lambda: noise * 1e-4 + 1e5 * random.normal(size=(7, features))[random.integers(7, size=rows)],
+        "tight far clusters": lambda: (
+            noise * 1e-4 + 1e5 * random.normal(size=(7, features))[random.integers(7, size=rows)]
+        ),
         "mixed units": lambda: noise * 10.0 ** random.integers(-8, 9, size=features),
         "heavy tails": lambda: noise / random.normal(size=noise.shape) ** 3,
         "one outlier": lambda: np.vstack([np.full(features, 1e40), noise[1:]]),
@@ -26,12 +28,23 @@ def awkward(kind, rows, features, random):
     }[kind]()
 
 
-KINDS = ["offset", "tight far clusters", "mixed units", "heavy tails", "one outlier", "nearly equal", "sparse", "sorted"]
+KINDS = [
+    "offset",
+    "tight far clusters",
+    "mixed units",
+    "heavy tails",
+    "one outlier",
+    "nearly equal",
+    "sparse",
+    "sorted",
+]
 
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(("rows", "features", "k"), [(3000, 1, 3), (3000, 2, 60), (1500, 11, 15), (400, 150, 5)])
-@pytest.mark.parametrize(("metric", "p"), [("euclidean", 2), ("manhattan", 2), ("chebyshev", 2), ("minkowski", 2.5), ("hamming", 2)])
+@pytest.mark.parametrize(
+    ("metric", "p"), [("euclidean", 2), ("manhattan", 2), ("chebyshev", 2), ("minkowski", 2.5), ("hamming", 2)]
+)
 def test_exact_on_awkward_data(kind, rows, features, k, metric, p):
     random = np.random.default_rng(rows + features)
     values, y = awkward(kind, rows + 40, features, random), random.integers(3, size=rows)
@@ -40,15 +53,22 @@ def test_exact_on_awkward_data(kind, rows, features, k, metric, p):
     far = np.sort(reference.distances(X, Q, metric, p))[:, :k]
     np.testing.assert_allclose(model.kneighbors(Q)[0], far, rtol=2e-9)
     # Where distances crowd within the tolerance of one another, "equal" is not transitive; leave those out.
-    clear = [not np.any((gaps > 1e-13) & (gaps < 1e-8)) for gaps in np.abs(reference.distances(X, Q, metric, p) / np.where(far[:, -1:] > 0, far[:, -1:], 1) - 1)]
-    np.testing.assert_allclose(model.predict_proba(Q)[clear], reference.predict(X, y, Q, k, metric, p)[1][clear], atol=1e-9)
+    clear = [
+        not np.any((gaps > 1e-13) & (gaps < 1e-8))
+        for gaps in np.abs(reference.distances(X, Q, metric, p) / np.where(far[:, -1:] > 0, far[:, -1:], 1) - 1)
+    ]
+    np.testing.assert_allclose(
+        model.predict_proba(Q)[clear], reference.predict(X, y, Q, k, metric, p)[1][clear], atol=1e-9
+    )
 
 
 @pytest.mark.parametrize("size", [1e300, 1e-300])
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "minkowski", "cosine", "correlation", "mahalanobis"])
 def test_extreme_sizes_give_the_same_neighbours(size, metric):
     X = np.random.default_rng(0).normal(size=(300, 4))
-    plain, extreme = (KNNClassifier(5, metric, 40).fit(X * s, np.arange(300) % 2).kneighbors(X[:50] * s * 1.1) for s in (1, size))
+    plain, extreme = (
+        KNNClassifier(5, metric, 40).fit(X * s, np.arange(300) % 2).kneighbors(X[:50] * s * 1.1) for s in (1, size)
+    )
     assert extreme[1].tolist() == plain[1].tolist()
 
 

@@ -1,0 +1,78 @@
+"""Choose the data, see how it was read, and look it over."""
+
+import streamlit as st
+
+from knn_core.analysis.overview import missing_values, most_telling, size_sentence
+from knn_core.data.dataset import Dataset
+from knn_core.figures import features
+from pages.ui import controls, downloads, reading, sources
+from pages.ui.features import narrowed
+from pages.ui.shell import page
+from pages.ui.state import visit
+from pages.ui.text import notes, plain, small_table
+
+_PREVIEW_ROWS, _PREVIEW_COLUMNS = 200, 40
+_DISTRIBUTIONS = 9
+
+
+def overview(dataset: Dataset) -> None:
+    memo, files = visit().board.memo, visit().files_in_use
+    left, right = st.columns([2, 1], gap="medium")
+    with left:
+        st.subheader("The first rows" + (" and columns" if len(dataset.features) > _PREVIEW_COLUMNS else ""))
+        if files is not None and not visit().board.scene.edits:
+            preview = files.loaded.table.preview(_PREVIEW_ROWS, _PREVIEW_COLUMNS)
+        else:
+            preview = dataset.corner(_PREVIEW_ROWS, _PREVIEW_COLUMNS)
+        st.dataframe(preview, hide_index=True, height=250)
+    with right:
+        st.subheader("Classes")
+        downloads.chart(features.class_sizes(dataset), "classes")
+        st.subheader("Missing values")
+        if len(gaps := memo.get("missing", dataset, lambda: missing_values(dataset))):
+            small_table(gaps)
+            st.caption("A missing number becomes the training rows' median. A missing category is one of its own.")
+        else:
+            st.markdown("None.")
+
+    st.subheader(
+        "Each feature by class" + (", the most telling first" if len(dataset.features) > _DISTRIBUTIONS else "")
+    )
+    order = memo.get("telling", dataset, lambda: most_telling(dataset, _DISTRIBUTIONS))
+    found = narrowed([dataset.features[feature] for feature in order], _DISTRIBUTIONS, "distributions")
+    columns = st.columns(3)
+    for place, feature in enumerate(order[position] for position in found):
+        downloads.chart(features.distribution(dataset, feature), f"distribution {place + 1}", columns[place % 3])
+
+
+def show() -> None:
+    current = visit()
+    controls.notice()
+    left, right = st.columns(2, gap="large")
+    with left:
+        st.header("Your own data")
+        sources.own_data()
+    with right:
+        st.header("Built-in data")
+        sources.built_in_data()
+    reading.refusal()
+
+    dataset, files = current.board.dataset, current.files_in_use
+    st.header(plain(dataset.name), anchor=False)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(size_sentence(dataset), width="content")
+        for name, title in (("playground", "See it"), ("evaluate", "Score it"), ("classify", "Classify new rows")):
+            st.page_link(f"pages/{name}.py", label=title, icon=":material/arrow_forward:", icon_position="right")
+        downloads.table("CSV", dataset.frame, "data", type="tertiary")
+        if current.board.scene.edits:
+            st.button("Discard my edits", on_click=lambda: current.show(edits=()), type="tertiary")
+    controls.suggestions()
+    if files is not None and current.draft is None:
+        reading.column_controls(files)
+        reading.layout_controls(files, expanded=False)
+    notes(dataset.notes)
+    if len(dataset):
+        overview(dataset)
+
+
+page(show)

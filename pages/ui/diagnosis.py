@@ -1,0 +1,74 @@
+"""The Evaluate page's closer looks: doubtful labels, and the features that matter."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from knn_core.analysis import diagnosis
+from knn_core.analysis.model import Model
+from knn_core.analysis.splits import Split, make_folds
+from knn_core.figures import features, scoring
+from knn_core.wording import counted
+from knn_core.workflow import Evaluation
+from pages.ui import downloads
+from pages.ui.scoring import row_list
+from pages.ui.state import visit
+from pages.ui.work import working
+
+_MOST_ROWS = 1_000
+_HEATMAP_FEATURES = 40
+
+
+def doubtful_labels(evaluation: Evaluation, open_row: Callable[[int], None]) -> None:
+    """`open_row` gets a position in the evaluation's dataset."""
+    dataset = evaluation.dataset
+    with working("Asking each row's neighbours"):
+        table = visit().board.memo.get(
+            "suspects", evaluation, lambda: diagnosis.suspects(Model(dataset, evaluation.settings))
+        )
+    checked = f", of {diagnosis.MOST_CHECKED_ROWS:,} checked," if len(dataset) > diagnosis.MOST_CHECKED_ROWS else ""
+    st.markdown(
+        f"**{counted(len(table), 'training row')}**{checked} got a tenth of the vote or less for their own label from "
+        f"their {diagnosis.JURY} nearest neighbours. Such a row may be mislabelled, or just unusual."
+    )
+    row_list(table.head(_MOST_ROWS), lambda place: open_row(int(table.index[place])), "suspects")
+    if len(table):
+        downloads.table("These rows (CSV)", lambda: table, "doubtful-labels")
+
+
+def feature_report(evaluation: Evaluation) -> None:
+    if (chosen := evaluation.chosen_features()) is not None:
+        left, right = st.columns([1, 2], gap="large")
+        with left:
+            st.subheader("The features chosen")
+            st.caption(
+                f"Each of the {counted(evaluation.folds, 'fold')} chose its own. One that all chose is dependable."
+            )
+            st.dataframe(chosen.head(_MOST_ROWS).round(1), hide_index=True, height=520 if len(chosen) > 14 else "auto")
+            downloads.table("These features (CSV)", lambda: chosen, "chosen-features")
+        numeric = chosen[~chosen["feature"].isin(list(evaluation.dataset.categories))].index[:_HEATMAP_FEATURES]
+        if len(numeric):
+            right.subheader("Their values in each sample, by class")
+            downloads.chart(
+                features.expression_heatmap(evaluation.dataset, numeric.to_numpy()), "feature-heatmap", right
+            )
+    _importance(evaluation)
+
+
+def _importance(evaluation: Evaluation) -> None:
+    current, dataset, settings = visit(), evaluation.dataset, evaluation.settings
+    st.subheader("Which features matter?")
+    st.caption("Shuffle one feature among the held-out rows, and see how far the accuracy falls.")
+    wanted = (dataset.digest, settings) if "importance" in current.choices else None
+    if wanted is None or current.choices["importance"] != wanted:
+        st.button("Measure it", on_click=lambda: current.choices.update(importance=(dataset.digest, settings)))
+        return
+    with working("Shuffling each feature"):
+        measure = lambda: diagnosis.importance(dataset, settings, make_folds(dataset, Split(), settings.seed))  # noqa: E731
+        table = current.board.memo.get("importance", wanted, measure)
+    downloads.chart(scoring.ranked_bars(table["feature"], table["fall"], "Fall in accuracy", table["sd"]), "importance")
+    if len(table) < len(dataset.features):
+        st.caption(
+            f"{len(table):,} of the {len(dataset.features):,} features were tried: the most promising of each fold."
+        )
+    downloads.table("Importance (CSV)", lambda: table, "importance")

@@ -1,0 +1,84 @@
+"""The classified rows, and the selected one among its neighbours."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from knn_core.analysis.contributions import contributions
+from knn_core.figures.features import distance_parts
+from knn_core.playground.board import Board
+from knn_core.playground.scene import UPLOAD, Scene, scene_of
+from knn_core.workflow import Classification
+from pages.ui import downloads
+from pages.ui.plot import Plot
+from pages.ui.state import visit
+from pages.ui.widgets import one_of
+from pages.ui.work import fragment
+
+_PAGE_ROWS, _MOST_COLUMNS, _MOST_PARTS = 1_000, 30, 12
+_HINTS = {
+    "vote_share": "The winning class's share of the vote.",
+    "stability": "The share of nearby K values that give the same answer.",
+    "far": "Further from the training data than nearly all training rows are from each other.",
+    "tie": "Two or more classes had the most votes.",
+}
+
+
+def browse(result: Classification, table: pd.DataFrame) -> None:
+    rows, doubtful = np.arange(len(table)), np.flatnonzero(result.evidence.doubtful)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if 0 < len(doubtful) < len(rows):
+            kinds = {"all": f"All {len(rows):,} rows", "doubtful": f"{len(doubtful):,} doubtful"}
+            hint = "Uncalled, tied, far from the training data, or changing with K."
+            rows = (
+                doubtful
+                if one_of("Rows to list", kinds, label_visibility="collapsed", help=hint) == "doubtful"
+                else rows
+            )
+        if len(rows) > _PAGE_ROWS:
+            first = (st.pagination(-(-len(rows) // _PAGE_ROWS), key=f"page of {len(rows)}") - 1) * _PAGE_ROWS
+            rows = rows[first : first + _PAGE_ROWS]
+        if len(rows) > 1:
+            st.caption("Select a row to see it among its neighbours, below.")
+    if not len(rows):
+        return
+    theirs = len(result.new.original.columns)
+    ours = list(range(theirs, table.shape[1]))
+    shown = table.iloc[rows, [*ours[:6], *range(min(theirs, _MOST_COLUMNS)), *ours[6:][-_MOST_COLUMNS:]]]
+    columns = {name: st.column_config.Column(help=hint) for name, hint in _HINTS.items()}
+    columns["vote_share"] = st.column_config.ProgressColumn(
+        help=_HINTS["vote_share"], format="percent", min_value=0, max_value=1
+    )
+    picked = st.dataframe(
+        shown.set_axis(pd.Index(result.new.ids[rows], name="row")),
+        height=min(250, 38 + 35 * len(rows)),
+        column_config=columns,
+        on_select="rerun",
+        selection_mode="single-row-required",
+        key=f"classified {len(rows)} {rows[0]}",
+    )
+    _row_view(result, int(rows[min([*picked.selection.rows, 0][0], len(rows) - 1)]))
+
+
+def _board(result: Classification) -> Board:
+    """The model's own data is already transformed."""
+    model = result.evidence.model
+    scene: Scene = scene_of(UPLOAD).but(settings=model.settings.but(transform="none"))
+    return Board(scene, replace(model.dataset, notes=()))
+
+
+@fragment
+def _row_view(result: Classification, row: int) -> None:
+    memo, model = visit().board.memo, result.evidence.model
+    plot = Plot.called("row", full=False, fixed=True, subject=f"Row {result.new.ids[row]}")
+    base = memo.get("row board", model, lambda: _board(result))
+    shown = memo.get("row shown", (base, row), lambda: [base.showing(point=tuple(result.values[row].tolist()))])
+    shown[0] = board = plot.listen(shown[0])
+    plot.draw(board)
+    if (why := (answer := board.answer()).why) is not None:
+        st.subheader("Each feature's part in the distances")
+        nearest = why.neighbors[:_MOST_PARTS]
+        names = [f"row {name}" for name in answer.model.dataset.row_ids[answer.model.rows[nearest]]]
+        downloads.chart(distance_parts(contributions(answer.model, answer.point, nearest), names), "distance-parts")

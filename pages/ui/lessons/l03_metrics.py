@@ -1,0 +1,35 @@
+from knn_core.playground.board import MAIN, RIVAL, Board
+from knn_core.playground.scene import TYPED, scene_of
+from knn_core.wording import number
+from pages.ui.teaching import live, say, try_and_ask
+
+SHORT, TITLE = "Metrics", "What does nearest mean?"
+
+TABLE = "x, y, class\n8, 8, blue\n10, 9, blue\n9, 11, blue\n0, 5, orange\n-2, 3, orange\n-1, 8, orange\n"
+_EUCLIDEAN = scene_of(TYPED, table=TABLE).tuned(k=1).but(point=(5.0, 5.0), window=(-3.0, 11.0, -0.6, 11.8))
+SCENE = _EUCLIDEAN.but(rival=_EUCLIDEAN.settings.but(metric="manhattan"))
+
+
+def nearest(board: Board, side: int) -> str:
+    why = board.answer(side).why
+    assert why is not None
+    return f"{board.dataset.classes[why.prediction]}, at {number(why.distances[0], 3)}"
+
+
+def show() -> None:
+    board = Board.of(SCENE)
+    say(
+        "**Euclidean** distance flies straight, so the places at one distance make a circle. **Manhattan** distance "
+        "walks along a street grid, so diagonals cost more and they make a diamond. The same star, among the same "
+        f"points, gets two answers: flying, the nearest point is {nearest(board, MAIN)}; walking, it is "
+        f"{nearest(board, RIVAL)}."
+    )
+    live(SCENE)
+    try_and_ask(
+        "Drag the star, and find where the two plots agree and where they do not. Then open the Playground and try "
+        "Chebyshev, whose ball is a square.",
+        "When are the Euclidean and the Manhattan distance between two points equal?",
+        ("When they differ in only one feature", "Then the street and the straight line are the same path."),
+        ("When they lie on a diagonal", "That is where the two differ most: the walk goes round the corner."),
+        ("When they are of the same class", "A distance is measured from the features. It never sees the class."),
+    )

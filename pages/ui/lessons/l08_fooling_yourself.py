@@ -1,0 +1,72 @@
+from functools import cache
+
+import numpy as np
+import streamlit as st
+
+from knn_core import workflow
+from knn_core.analysis.model import Model
+from knn_core.analysis.splits import Split, make_folds
+from knn_core.data.selection import top_features
+from knn_core.figures.lessons import held_out_rows, score_bars
+from knn_core.playground.scene import Scene, built_in, scene_of
+from knn_core.wording import counted, percent
+from pages.ui.downloads import chart
+from pages.ui.teaching import live, say, try_and_ask
+from pages.ui.widgets import one_of, remembered
+
+SHORT, TITLE = "Fooling yourself", "Two ways to fool yourself"
+
+PATIENTS = scene_of("two_genes")
+GENES, KEPT = 2000, (5, 20, 100)
+
+
+def noise(kept: int) -> Scene:
+    return scene_of("expression", n=80, genes=GENES, informative=0).tuned(k=5, top_features=kept).but(axes=())
+
+
+@cache
+def leaked_and_honest(kept: int) -> tuple[float, float]:
+    dataset, settings = built_in(noise(kept).recipe), noise(kept).settings
+    peeked = dataset.select(top_features(dataset, np.arange(len(dataset)), kept, "f").tolist())
+    leaked, honest = (workflow.evaluate(data, settings).outcomes.scores["accuracy"] for data in (peeked, dataset))
+    return leaked, honest
+
+
+def splitting() -> None:
+    st.header("Splitting a sorted file", anchor=False)
+    say("Files often come sorted by class. Hold out the last rows, and the test asks about only one class.")
+    dataset = built_in(PATIENTS.recipe)
+    rows, test = np.arange(len(dataset)), make_folds(dataset, Split("holdout"), 0).test(0)
+    if not remembered(st.toggle, "Shuffle, keeping the classes in proportion", False):
+        test = rows[-len(test) :]
+    calls = Model(dataset, PATIENTS.settings, np.setdiff1d(rows, test)).predict(dataset.values, test).winners[:, 0]
+    chart(held_out_rows(dataset, test), "split")
+    disease = dataset.labels[test] == dataset.classes.index("Disease")
+    say(
+        f"The test has {counted(disease.sum(), 'patient')} with the disease and {np.sum(~disease)} without. KNN scores "
+        f"{percent(np.mean(calls == dataset.labels[test]))}, and calling everyone ill scores {percent(disease.mean())}."
+    )
+
+
+def show() -> None:
+    splitting()
+    st.header("Choosing genes before splitting", anchor=False)
+    kept = one_of(f"Of {GENES:,} genes of pure noise, keep the best", {count: str(count) for count in KEPT}, KEPT[1])
+    leaked, honest = leaked_and_honest(kept)
+    say(
+        f"Among so many genes, some fit the labels by luck, and the plot of those looks convincing. Cross-validate "
+        f"after choosing them and you get {percent(leaked, 0)}, because the test rows helped to choose. Choose afresh "
+        f"inside each fold, as KNN Lab always does, and you get {percent(honest, 0)}."
+    )
+    live(noise(kept))
+    chart(
+        score_bars({"Before splitting": leaked, "Inside each fold": honest}, "Inside each fold", "Genes chosen"), "leak"
+    )
+    try_and_ask(
+        "Keep more genes, and watch the false score climb. Then open the Playground, where the held-out score stays "
+        "near chance however good the picture looks.",
+        "Which of these may look at the held-out rows?",
+        ("Nothing but the final scoring", "Scaling, imputing, selecting and choosing K all belong inside the fold."),
+        ("Choosing K", "Then the best K is partly fitted to the test rows, and its score is too high."),
+        ("Selecting genes", "That is the leak above: it turned noise into a fine score."),
+    )

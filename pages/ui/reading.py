@@ -1,0 +1,137 @@
+"""How an upload was read, with a control to overrule each guess."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from knn_core.errors import InputError
+from knn_core.study import SEPARATORS, Files, describe_reading
+from knn_core.tables import Choices, Loaded
+from pages.ui.features import narrowed
+from pages.ui.state import visit
+from pages.ui.text import plain, small_table
+from pages.ui.widgets import bound, choice, optional_number
+
+_MOST_OPTIONS = 300
+_MOST_CHIPS = 40
+_GUESS = "guess"
+
+
+def _choose(files: Files, **changes: Any) -> None:
+    visit().upload(files.but(choices=replace(files.choices, **changes)))
+
+
+def layout_controls(files: Files, expanded: bool) -> None:
+    def read_with(name: str, value: Any) -> None:
+        reading = replace(files.reading, **{name: None if value == _GUESS else value})
+        # Columns chosen by name may not exist once the file is cut differently.
+        visit().upload(
+            files.but(reading=reading, choices=files.choices if name in ("decimal", "na_is_missing") else Choices())
+        )
+
+    def pick(label: str, name: str, titles: dict[Any, str]) -> None:
+        asked = getattr(files.reading, name)
+        choice(
+            label,
+            _GUESS if asked is None else asked,
+            {_GUESS: "Work it out", **titles},
+            lambda v: read_with(name, v),
+            width=190,
+        )
+
+    title = "How to read the file"
+    sheets: tuple[str, ...] = ()
+    with suppress(InputError):
+        title, sheets = f"Read as {describe_reading(files.table)}", files.table.sheets
+    with st.expander(plain(title), expanded=expanded), st.container(horizontal=True):
+        if sheets or files.reading.sheet:
+            pick("Sheet", "sheet", {name: name for name in sheets or [str(files.reading.sheet)]})
+        else:
+            pick("Separator", "separator", {mark: word.title() for mark, word in SEPARATORS.items()})
+        pick("Decimal mark", "decimal", {".": "Point: 1,234.5", ",": "Comma: 1.234,5"})
+        options = {
+            "min_value": 0,
+            "placeholder": "Work it out",
+            "help": "0 if the columns have no names.",
+            "width": 190,
+        }
+        bound(
+            optional_number,
+            "Line of the column names",
+            files.reading.header,
+            lambda v: read_with("header", v),
+            **options,
+        )
+        pick("Each row is", "genes_in_rows", {False: "A sample", True: "A gene"})
+        pick("NA and None in text", "na_is_missing", {False: "Are values", True: "Are missing"})
+
+
+def label_picker(files: Files, label: str | None, likely: tuple[str, ...] = (), guessed: bool = False) -> None:
+    names = dict.fromkeys([*filter(None, [label]), *likely, *files.label_columns[:_MOST_OPTIONS]])
+    title = "Label (a guess)" if guessed else "Label"
+    options = {"key": "label", "index": None, "help": "The column of classes to predict."}
+    choice(title, label, {name: name for name in names}, lambda name: _choose(files, label=name), **options)
+
+
+def column_controls(files: Files) -> None:
+    loaded = files.loaded
+    dataset = loaded.dataset
+    left, middle, right = st.columns([1, 3, 1])
+    with left:
+        label_picker(files, dataset.label, loaded.label_options[:_MOST_OPTIONS], loaded.label_guessed)
+    with middle:
+        _feature_picker(files, loaded)
+    with right:
+        others = dict.fromkeys([*loaded.group_options, *files.label_columns[:_MOST_OPTIONS]])
+        groups = {"": "None", **{name: name for name in others if name != dataset.label}}
+        hint = "Rows with the same value, such as one patient's samples, stay in one fold."
+        choice("Group", dataset.group or "", groups, lambda name: _choose(files, group=name), help=hint)
+    if loaded.ignored:
+        with st.expander(f"Columns left out ({len(loaded.ignored):,}), and why"):
+            small_table(pd.DataFrame(list(loaded.ignored.items())[:_MOST_OPTIONS], columns=["Column", "Why"]))
+            st.caption("To put one back, add it under Features.")
+
+
+def _feature_picker(files: Files, loaded: Loaded) -> None:
+    dataset, choices = loaded.dataset, files.choices
+    unused = [name for name in loaded.ignored if name != dataset.group]
+
+    def use(added: set[str], removed: set[str]) -> None:
+        keep, ignore = ({*choices.keep} | added) - removed, ({*choices.ignore} | removed) - added
+        _choose(files, label=dataset.label, keep=tuple(sorted(keep)), ignore=tuple(sorted(ignore)))
+
+    if len(dataset.features) <= _MOST_CHIPS:
+        used = set(dataset.features)
+        change = lambda names: use(set(names) - used, used - set(names))  # noqa: E731
+        bound(
+            st.multiselect,
+            "Features",
+            list(dataset.features),
+            change,
+            options=[*dataset.features, *unused[:_MOST_OPTIONS]],
+        )
+        return
+    st.space(1)
+    with st.popover(f"Features: {len(dataset.features):,}"):
+        found = [dataset.features[j] for j in narrowed(dataset.features, _MOST_OPTIONS, "leave out")]
+        choice("Leave one out", None, {name: name for name in found}, lambda name: use(set(), {name}), index=None)
+        back = {name: name for name in dict.fromkeys([*choices.ignore, *unused[:_MOST_OPTIONS]])}
+        choice("Put one back", None, back, lambda name: use({name}, set()), index=None)
+
+
+def refusal() -> None:
+    """Why the latest upload cannot be used, with the controls that might mend it."""
+    current = visit()
+    if (draft := current.draft) is None:
+        return
+    with st.container(border=True):
+        st.error(plain(current.problem))
+        st.caption(f"You are still working with {plain(current.board.source.name)}.")
+        if draft.label_columns:
+            label_picker(draft, draft.choices.label)
+            st.dataframe(draft.table.preview(5, 12), hide_index=True)
+        layout_controls(draft, expanded=False)
+        st.button("Dismiss", on_click=lambda: setattr(current, "draft", None))

@@ -1,0 +1,103 @@
+"""An evaluation's scores and figures, for the Evaluate page and for new rows that came with labels."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from knn_core.analysis.evaluation import Outcomes
+from knn_core.analysis.scores import shown_scores
+from knn_core.arrays import Ints
+from knn_core.figures import scoring
+from knn_core.wording import counted, percent
+from pages.ui import downloads
+from pages.ui.text import plain, small_table
+from pages.ui.widgets import remembered
+
+_MOST_ROWS = 1_000
+_HINTS = {
+    "Accuracy": "The share of rows called rightly. The range is a 95% interval.",
+    "Balanced accuracy": "The average of each class's recall, so that a rare class counts as much as a common one.",
+    "Macro F1": "Precision and recall combined, and averaged over the classes.",
+    "MCC": "Matthews' correlation between the calls and the truth: 0 is guessing, and 1 is perfect.",
+}
+
+
+def headline_scores(outcomes: Outcomes) -> None:
+    accuracy, *others = shown_scores(outcomes.scores).items()
+    guessing = ("Always guessing", percent(outcomes.baseline))
+    hints = _HINTS | {guessing[0]: "The accuracy of always answering with the commonest class."}
+    with st.container(horizontal=True):
+        for title, text in (accuracy, guessing, *others):
+            span = " to ".join(map(percent, outcomes.interval)) if title == accuracy[0] else None
+            st.metric(title, text, span, delta_color="off", delta_arrow="off", help=hints[title], width=175)
+
+
+def mistakes(outcomes: Outcomes, open_row: Callable[[int], None]) -> None:
+    """The confusion matrix, and the rows in the cell that was clicked. `open_row` gets a position in `outcomes`."""
+    left, right = st.columns(2, gap="large")
+    clicked = downloads.chart(
+        scoring.confusion(outcomes), "confusion", left, on_select="rerun", selection_mode="points"
+    )
+    if len(outcomes.classes) > scoring.MOST_CLASSES:
+        left.caption(f"The {scoring.MOST_CLASSES} largest classes. The download has them all.")
+    rows: Ints = np.flatnonzero(outcomes.truth != outcomes.predicted)
+    title = f"{counted(len(rows), 'row')} called wrongly. Click a cell of the matrix to see the rows in it."
+    for cell in clicked.selection.points[:1]:
+        truth, called = divmod(int(cell["customdata"]), len(outcomes.classes))
+        rows = np.flatnonzero((outcomes.truth == truth) & (outcomes.predicted == called))
+        title = f"{counted(len(rows), 'row')} of {outcomes.classes[truth]} called {outcomes.classes[called]}."
+    with right:
+        st.markdown(plain(title))
+        row_list(outcomes.predictions(rows[:_MOST_ROWS]), lambda place: open_row(int(rows[place])), f"rows {title}")
+
+
+def row_list(table: pd.DataFrame, open_row: Callable[[int], None], key: str) -> None:
+    """Rows, each with a button that opens it among its neighbours."""
+    if not len(table):
+        return
+    opener = st.column_config.ButtonColumn("", key=f"open {key}", type="tertiary", width="medium")
+    st.dataframe(
+        table.assign(open="See its neighbours"),
+        hide_index=True,
+        height=min(290, 38 + 35 * len(table)),
+        column_config={"open": opener},
+    )
+    if click := st.session_state.get(f"open {key}"):
+        open_row(click["row"])
+
+
+def by_class(outcomes: Outcomes) -> None:
+    table = outcomes.by_class().head(_MOST_ROWS)
+    small_table(table.assign(**{name: table[name].map(percent) for name in ("precision", "recall", "F1")}))
+    st.caption(
+        "Precision: of the rows called this class, how many are. Recall: of this class's rows, how many were found."
+    )
+
+
+def curves(outcomes: Outcomes) -> None:
+    labels = scoring.curve_classes(outcomes)
+    marks: list[tuple[float, float] | None] = [None, None]
+    if not labels:
+        st.markdown("Curves need held-out rows of at least two classes.")
+        return
+    if len(labels) == 2:
+        with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+            rarer, names = (
+                min(labels, key=lambda c: outcomes.counts.actual[c]),
+                {c: outcomes.classes[c] for c in labels},
+            )
+            labels = [remembered(st.selectbox, "Class to find", rarer, options=names, width=220)]
+            threshold = remembered(
+                st.slider, "Call it at a vote share of at least", 50, min_value=0, max_value=100, format="%d%%"
+            )
+        recall, precision, false_alarms = outcomes.curve(labels[0]).at(threshold / 100)
+        st.markdown(
+            f"That finds **{percent(recall)}** of them, is right **{percent(precision)}** of the times it calls one, "
+            f"and raises a false alarm on **{percent(false_alarms)}** of the rest."
+        )
+        marks = [(false_alarms, recall), (recall, precision)]
+    for column, roc, mark in zip(st.columns(2, gap="large"), (True, False), marks, strict=True):
+        column.subheader("ROC" if roc else "Precision and recall")
+        downloads.chart(scoring.trade_off(outcomes, labels, roc, mark), "roc" if roc else "precision-recall", column)

@@ -1,0 +1,46 @@
+"""What surrounds every page: navigation, styles, and the guard against tracebacks."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+
+import streamlit as st
+
+from pages.ui import server
+from pages.ui.state import visit
+from pages.ui.work import guarded
+
+PAGES = ("playground", "data", "tune", "evaluate", "classify", "learn")
+
+_inside_shell = ContextVar("inside_shell", default=False)
+_STYLE = f"<style>{(server.WEB / 'page.css').read_text()}</style>"
+_LOGO = (server.WEB / "logo.svg").read_text()
+
+
+def _navigation() -> st.Page:
+    # No icons: Streamlit would fetch a page's icon from an outside host, for the browser's tab.
+    pages = [st.Page(f"pages/{name}.py", title=name.title(), url_path=name, default=name == PAGES[0]) for name in PAGES]
+    return st.navigation(pages, position="top")
+
+
+def run() -> None:
+    server.prepare()
+    current = _navigation()
+    st.set_page_config(page_title=f"{current.title} · KNN Lab", page_icon="⭐", layout="wide")
+    st.logo(_LOGO, size="large")
+    st.html(_STYLE)
+    visit()
+    token = _inside_shell.set(True)
+    try:
+        current.run()
+    finally:
+        _inside_shell.reset(token)
+
+
+def page(show: Callable[[], None]) -> None:
+    """Every page ends by calling this."""
+    if not _inside_shell.get():
+        # On a cold server, Streamlit runs a deep link's page on its own until navigation has been set up once.
+        _navigation()
+        st.rerun()
+    with guarded():
+        show()

@@ -1,0 +1,92 @@
+// The plot component. It handles the pointer and draws; every distance and vote comes from Python.
+
+import { Channel } from "./channel.js";
+import { element } from "./dom.js";
+import { listen } from "./gestures.js";
+import { Pane } from "./pane.js";
+import { Toolbar } from "./toolbar.js";
+
+const apps = new WeakMap();
+const parts = new Map(); // the latest points and map of each plot, which Python sends only once
+let libraries;
+
+export async function show({ data, parentElement, setStateValue }) {
+  const Plotly = await (libraries ??= load(data.plotly));
+  if (!apps.has(parentElement)) apps.set(parentElement, new App(parentElement, Plotly));
+  apps.get(parentElement).receive(data, (message) => setStateValue("message", message));
+}
+
+async function load(plotlyPath) {
+  const added = (tag, properties) =>
+    new Promise((onload, onerror) => document.head.append(element(tag, { ...properties, onload, onerror })));
+  const theirs = window.Plotly; // Streamlit's own copy, which must stay in place
+  const style = added("link", { rel: "stylesheet", href: new URL("plot.css", import.meta.url) });
+  await added("script", { src: plotlyPath });
+  const ours = window.Plotly;
+  window.Plotly = theirs ?? ours;
+  await style;
+  return ours;
+}
+
+class App {
+  panes = [];
+  gesture = false; // whether a pointer is down
+
+  constructor(parent, Plotly) {
+    this.Plotly = Plotly;
+    this.channel = new Channel(() => ({ aspect: this.panes[0]?.aspect, busy: this.gesture }));
+    this.toolbar = new Toolbar(this);
+    this.root = element("div", { className: "knn" }, this.toolbar.root);
+    parent.append(this.root);
+  }
+
+  send(action) {
+    this.channel.send(action);
+  }
+
+  // Until Python has heard all that the pointer did, its star and its window are out of date.
+  get settled() {
+    return !this.gesture && this.channel.idle;
+  }
+
+  receive(frame, post) {
+    const whole = frame.panes.map((pane, side) => restore(pane, `${frame.name} ${side}`)).every(Boolean);
+    this.channel.heard(frame.heard, post);
+    if (!whole) return this.send({ kind: "resend" });
+    this.frame = frame;
+    const looks = { full: frame.full, presenting: frame.presenting, comparing: frame.panes.length > 1 };
+    for (const [name, on] of Object.entries(looks)) this.root.classList.toggle(name, on);
+    this.toolbar.update(frame);
+    while (this.panes.length > frame.panes.length) this.panes.pop().remove();
+    frame.panes.forEach((pane, side) => (this.panes[side] ?? this.addPane(side)).show(pane));
+    this.keepAddress(frame.link);
+  }
+
+  addPane(side) {
+    const pane = (this.panes[side] = new Pane(this, side));
+    listen(pane, this);
+    return pane;
+  }
+
+  // The address bar holds the scene, so that a reload loses nothing.
+  keepAddress(link) {
+    clearTimeout(this.addressTimer);
+    if (link === null) return;
+    this.addressTimer = setTimeout(() => {
+      if (this.root.isConnected) history.replaceState(history.state, "", location.pathname + (link && `?${link}`));
+    }, 300);
+  }
+}
+
+function restore(pane, place) {
+  return ["points", "map"]
+    .map((name) => {
+      if (!pane[name]) return true;
+      const key = `${place} ${name}`;
+      if (parts.get(key)?.id !== pane[name].id && Object.keys(pane[name]).length > 1) parts.set(key, pane[name]);
+      if (parts.get(key)?.id !== pane[name].id) return false;
+      pane[name] = parts.get(key);
+      return true;
+    })
+    .every(Boolean);
+}

@@ -1,0 +1,66 @@
+"""Running a page's work: with progress when it is long, and with a message, never a traceback, when it fails."""
+
+import logging
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any
+
+import streamlit as st
+
+from knn_core import progress
+from knn_core.errors import InputError
+from pages.ui.text import plain
+
+UNEXPECTED = "Something went wrong. Your data is still here; try other settings."
+
+_QUIET_SECONDS = 0.4
+_UPDATE_SECONDS = 0.1
+
+
+@contextmanager
+def guarded() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        st.error(plain(error))
+    except MemoryError:
+        st.error("There is not enough memory for this table with these settings.")
+    except Exception as error:
+        # The exception's own text is left out of the log, because it may quote the visitor's data.
+        where = "".join(traceback.format_tb(error.__traceback__))
+        logging.getLogger("knn_lab").error("%s\n%s", type(error).__name__, where)
+        st.error(UNEXPECTED)
+
+
+def fragment(show: Callable[..., None]) -> Callable[..., None]:
+    """A part of a page that reruns on its own, and so needs its own guard."""
+
+    @wraps(show)
+    def show_guarded(*arguments: Any) -> None:
+        with guarded():
+            show(*arguments)
+
+    return st.fragment(show_guarded)
+
+
+@contextmanager
+def working(text: str) -> Iterator[None]:
+    """Show progress. Each update is also where Streamlit abandons the work, if a control has changed meanwhile."""
+    place, due, shown = st.empty(), time.monotonic() + _QUIET_SECONDS, None
+
+    def show(share: float) -> None:
+        nonlocal due, shown
+        if time.monotonic() >= due:
+            due = time.monotonic() + _UPDATE_SECONDS
+            shown = shown or place.container(key=f"progress-{time.monotonic_ns()}").empty()
+            shown.progress(min(1.0, share), text)
+
+    try:
+        with progress.listening(show):
+            yield
+    finally:
+        if shown:
+            place.empty()

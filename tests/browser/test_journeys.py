@@ -1,0 +1,125 @@
+"""Whole jobs, from an upload to a result."""
+
+import io
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+from playwright.sync_api import expect
+
+from knn_core.data import samples
+from tests.helpers import TABLES, knn_lab, nasty_table, needs_real_tables
+
+IRIS = Path(samples.__file__).with_name("iris.csv")
+
+
+def upload_drop_and_sweep(tab, file):
+    tab.upload(file).shows("150 rows, 4 features, 3 classes").go("Playground").drawn()
+    tab.shows("2 of the 4 features").drag((0.3, 0.7), (0.62, 0.37))
+    X = pd.read_csv(file).filter(regex="(?i)length|width").to_numpy()
+    query = [*np.median(X[:, :2], axis=0), *tab.numbers("query")]
+    distances, k = np.linalg.norm((X - query) / X.std(axis=0), axis=1), int(tab.numbers("k")[0])
+    assert set(tab.numbers("neighbors")) == set(np.flatnonzero(distances <= np.sort(distances)[k - 1] + 1e-9) + 1)
+
+    best = re.search(r"Best: K = (\d+), (\w+)", tab.go("Tune").shows("Best: K").main.inner_text())
+    expect(tab.page.locator(".js-plotly-plot")).to_have_count(6)
+    tab.press("Use these settings").shows("In use").go("Evaluate").shows("These settings were chosen from the data")
+    assert tab.go("Playground").drawn().numbers("k") == [int(best[1])]
+    expect(tab.panel.locator(".strip b")).to_have_text(best[2])
+
+
+def test_upload_drop_and_sweep(open_tab):
+    upload_drop_and_sweep(open_tab("data"), TABLES / "Iris.csv" if TABLES.exists() else IRIS)
+
+
+def test_a_confusion_cell_opens_its_rows_and_a_row_opens_in_the_playground(open_tab):
+    tab = open_tab("evaluate?data=iris").shows("called wrongly").settle()
+    cell = tab.page.locator(".js-plotly-plot .textpoint").nth(7).bounding_box()
+    tab.page.mouse.click(cell["x"] + 25, cell["y"], delay=100)
+    tab.shows("of virginica called versicolor").settle()
+    table = tab.page.get_by_test_id("stDataFrame").bounding_box()
+    tab.page.mouse.click(table["x"] + table["width"] - 110, table["y"] + 52, delay=100)
+    expect(tab.panel).to_contain_text("Its own label is ◆virginica")
+
+
+def test_figures_and_the_report_can_be_taken_away(open_tab, tmp_path):
+    tab = open_tab("evaluate?data=two_genes").shows("Right on").press("Take it away").press("SVG")
+    (report := tmp_path / "report.html").write_bytes(tab.download("Report"))
+    tab.press("Curves").shows("That finds").page.locator(".js-plotly-plot").first.hover()
+    assert tab.download(re.compile("Download plot")).startswith(b"<svg")
+    tab.page.set_content(report.read_text())
+    expect(tab.page.locator(".js-plotly-plot .main-svg").first).to_be_visible()
+
+
+@needs_real_tables
+def test_titanic_is_classified_as_on_the_command_line(open_tab):
+    train, test = TABLES / "titanic_train.csv", TABLES / "titanic_test.csv"
+    tab = open_tab("classify").upload(train).upload(test, 1).shows("Of 418 rows").shows("Row 892 is")
+    assert tab.download("Download CSV").decode() == knn_lab("classify", train, test).stdout
+    assert len(pd.read_excel(io.BytesIO(tab.download("Excel")))) == 418
+    tab.shows("Each feature's part in the distances")
+
+
+@needs_real_tables
+def test_golub_from_matrix_and_sample_sheet_to_a_score(open_tab):
+    tab = open_tab("data").upload(TABLES / "golub_train.csv").shows("Add a sample sheet")
+    tab.upload(TABLES / "golub_labels.csv", 1).shows("38 rows, 7,129 features")
+    tab.go("Evaluate").press("Keep the best 50").page.get_by_role("spinbutton", name="K", exact=True).fill("3")
+    tab.page.keyboard.press("Enter")
+    tab.settle().pick("Test by", "A separate file").upload(TABLES / "golub_independent.csv").shows("Right on 85.3%")
+    tab.press("Features").shows("Their values in each sample")
+    tab.go("Playground").drawn().shows("(PCA) of 50 features")
+
+
+def test_a_failed_upload_leaves_the_data_and_the_edits(open_tab):
+    tab = open_tab("?data=ten_points").drawn().press("Edit data").click_plot(0.2, 0.2).go("Data")
+    tab.upload(("photo.csv", b"\x89PNG\r\n\x1a\n" + bytes(200))).shows("This is not a table").shows("11 rows")
+    assert tab.go("Playground").drawn().points() == 11
+
+
+def test_users_text_stays_text_and_stays_with_them(open_tab, server_log):
+    data, names, classes = nasty_table()
+    tab = open_tab("data").upload(("<img src=x> ![x](y).csv", data)).shows("60 rows")
+    steps = [
+        lambda: tab,
+        lambda: tab.go("Playground").drawn().press("Show the working").press("Point"),
+        lambda: tab.press("Point").go("Tune"),
+        lambda: tab.go("Evaluate"),
+        *(
+            lambda name=name: tab.press(name)
+            for name in ("By class", "Curves", "Doubtful labels", "Features", "Measure it")
+        ),
+        lambda: tab.go("Classify").press("A form"),
+    ]
+    seen = ""
+    for step in steps:
+        body = step().page.locator("body")
+        assert body.locator("img:not([src^='data:']), a[href*='invalid'], .pwned, .katex-error").count() == 0
+        assert tab.page.evaluate("window.pwned") is None
+        seen += body.inner_text().replace("\u2060", "")
+        assert "Something went wrong" not in seen
+    assert all(text in seen for text in (*names, *classes))
+    assert "pwned" not in server_log.read_text()
+    assert "pwned" not in open_tab("data").shows("Moons").settle().page.content()
+
+
+def test_an_upload_never_touches_the_disk(open_tab, server):
+    tab, process = open_tab("data").shows("Moons").settle(), psutil.Process(server.pid)
+    data = (
+        pd.DataFrame(np.random.default_rng(0).normal(size=(100_000, 3)))
+        .add_prefix("f")
+        .assign(label=["a", "b"] * 50_000)
+    )
+    tab.upload(IRIS).shows("150 rows")  # so that everything is compiled and imported
+    before = getattr(process, "io_counters", lambda: None)()
+    tab.upload(("large.csv", data.to_csv(index=False).encode())).shows("100,000 rows")
+    assert before is None or process.io_counters().write_bytes - before.write_bytes < 1e6
+
+
+def test_a_lesson_gives_feedback_and_opens_in_the_playground(open_tab):
+    tab = open_tab("learn?lesson=5").drawn().press("Yes, always").shows("Not quite")
+    expect(tab.press("Textbook").panel).to_contain_text("is ●blue")
+    tab.press("Open in the Playground").shows("Show the working").drawn()
+    assert (tab.numbers("k"), tab.numbers("query")) == ([4], [3.5, 4])
