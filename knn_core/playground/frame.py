@@ -180,4 +180,4 @@ def _ball(stage: Stage, answer: Answer, window: Window) -> Json:
     if ruler.angular:
         inside = regions.region_within(answer.model, stage.view, answer.point, radius, window)
         return {"region": {"window": window, "image": region_image(inside)}}
-    return {"radius": radius}
+    return {"radius": radius, "sliced": not stage.view.whole}

@@ -8,7 +8,7 @@ from knn_core.distances import ranks
 from knn_core.playground.stage import Answer
 from knn_core.wording import listed, number, percent
 
-_MOST_TERMS = 4
+_MOST_TERMS = 6
 _ALL_ROWS = 15  # a table this small is ranked in full, as homework would be
 _MOST_RANKED = 100
 

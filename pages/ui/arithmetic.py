@@ -19,7 +19,7 @@ def show_working(board: Board, side: int = 0) -> None:
     with left:
         if scaling := working.scaling(answer, board.values):
             st.subheader(f"{next(steps)}. Scale")
-            st.markdown("  \n".join(f"{plain(feature)}: $\\displaystyle {sum_}$" for feature, sum_ in scaling))
+            st.markdown("\n\n".join(f"{plain(feature)}: $\\displaystyle {sum_}$" for feature, sum_ in scaling))
         st.subheader(f"{next(steps)}. Measure")
         if note := working.BEFORE_MEASURING.get(answer.model.settings.metric):
             st.markdown(note)

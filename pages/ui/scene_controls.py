@@ -90,7 +90,7 @@ def point() -> None:
 def share() -> None:
     board = visit().board
     try:
-        link = f"{st.context.url or ''}?{to_query(board.scene)}"
+        link = f"{(st.context.url or '').removesuffix('/playground').rstrip('/')}/?{to_query(board.scene)}"
         st.markdown("This link opens the scene exactly as it is now.")
         st.code(link, language=None, width=420)
     except InputError as error:

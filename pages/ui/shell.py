@@ -9,7 +9,7 @@ from pages.ui import server
 from pages.ui.state import visit
 from pages.ui.work import guarded
 
-PAGES = ("playground", "data", "tune", "evaluate", "classify", "learn")
+PAGES = ("data", "tune", "evaluate", "classify", "learn")
 
 _inside_shell = ContextVar("inside_shell", default=False)
 _STYLE = f"<style>{(server.WEB / 'page.css').read_text()}</style>"
@@ -18,8 +18,10 @@ _LOGO = (server.WEB / "logo.svg").read_text()
 
 def _navigation() -> st.Page:
     # No icons: Streamlit would fetch a page's icon from an outside host, for the browser's tab.
-    pages = [st.Page(f"pages/{name}.py", title=name.title(), url_path=name, default=name == PAGES[0]) for name in PAGES]
-    return st.navigation(pages, position="top")
+    pages = [st.Page(f"pages/{name}.py", title=name.title(), url_path=name) for name in PAGES]
+    home = st.Page("pages/playground.py", title="Playground", url_path="home", default=True)
+    alias = st.Page("pages/playground.py", title="Playground", visibility="hidden")  # a default page has no path
+    return st.navigation([home, *pages, alias], position="top")
 
 
 def run() -> None:

@@ -58,7 +58,7 @@ def test_titanic_is_classified_as_on_the_command_line(open_tab):
     train, test = TABLES / "titanic_train.csv", TABLES / "titanic_test.csv"
     tab = open_tab("classify").upload(train).upload(test, 1).shows("Of 418 rows").shows("Row 892 is")
     assert tab.download("Download CSV").decode() == knn_lab("classify", train, test).stdout
-    assert len(pd.read_excel(io.BytesIO(tab.download("Excel")))) == 418
+    assert len(pd.read_excel(io.BytesIO(tab.download("Excel")), engine="openpyxl")) == 418
     tab.shows("Each feature's part in the distances")
 
 

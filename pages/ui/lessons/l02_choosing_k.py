@@ -30,8 +30,9 @@ def show() -> None:
     say(
         f"Here are two genes in {n} patients. With K = 1 every unusual patient gets an island of their own: the map "
         f"**overfits**. It is right on {percent(scores['training_accuracy'][1])} of the patients it learned from, but "
-        f"on {held_out[1]} of those held out. K = {MIDDLING_K} smooths the islands away and gets {held_out[MIDDLING_K]}. "
-        f"When every patient votes, all places get the same answer: the map **underfits**, and gets {held_out.iloc[-1]}."
+        f"on {held_out[1]} of those held out. K = {MIDDLING_K} smooths the islands away, and gets "
+        f"{held_out[MIDDLING_K]}. When every patient votes, all places get the same answer: the map **underfits**, "
+        f"and gets {held_out.iloc[-1]}."
     )
     live(SCENE.tuned(k=remembered(st.slider, "K (neighbours)", 1, min_value=1, max_value=n, key="lesson k")))
     chart(curves(sweep().table, "accuracy"), "accuracy by K")

@@ -35,8 +35,8 @@ def show() -> None:
     say(
         f"These {USEFUL} genes tell the classes apart: {percent(clean, 0)} of held-out samples are right, and the "
         f"star's furthest sample is {near[-1] / near[0]:.0f} times as far as its nearest. Every gene of pure noise "
-        f"adds to all the distances alike. With {NOISE[-1]:,} of them the furthest is only {far[-1] / far[0]:.1f} times as "
-        f"far, nearest means little, and the accuracy is {percent(noisy, 0)}."
+        f"adds to all the distances alike. With {NOISE[-1]:,} of them the furthest is only "
+        f"{far[-1] / far[0]:.1f} times as far, nearest means little, and the accuracy is {percent(noisy, 0)}."
     )
     noise = one_of("Noise genes to add", {count: f"{count:,}" for count in NOISE})
     live(scene_with(noise))

@@ -15,7 +15,7 @@ export function overlay(pane) {
   const drawing = shape("svg", { width: pane.width, height: pane.height });
   const add = (kind, d, colour) => drawing.append(shape("path", { class: kind, d, ...(colour && { color: colour }) }));
 
-  add("ball", ball(pane));
+  add(data.sliced ? "ball sliced" : "ball", ball(pane));
   const byClass = (rows) => Map.groupBy(rows, (row) => classes[row[2]].colour);
   const linesTo = (rows) => rows.map((row) => `M${star}L${pane.toScreen(row)}`).join("");
   if (data.allLines) {

@@ -1,0 +1,94 @@
+"""In Chromium: from the user's event to the frame that shows its result. Medians, timed inside the page."""
+
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from playwright.sync_api import sync_playwright
+
+from benchmarks.commands import PEERS, write_genes
+from benchmarks.timing import best_time, duration, header, race, race_header, row
+from tests.browser.driver import Tab
+from tests.serving import launch_chromium, served
+
+PLAIN = (sys.executable, "-m", "streamlit", "run", PEERS / "plain_app.py", "--server.address=127.0.0.1")
+PLAIN += ("--server.headless=true", "--browser.gatherUsageStats=false", "--server.port")
+WATCH = """([event, selector, attribute]) => {
+    const read = () => document.querySelector(selector)?.getAttribute(attribute), before = read();
+    window.timed = new Promise((done) => addEventListener(event, ({timeStamp}) => {
+        const check = () => ([before, undefined].includes(read()) ? requestAnimationFrame(check) : done(performance.now() - timeStamp));
+        requestAnimationFrame(check);
+    }, {once: true, capture: true}));
+}"""
+PLOT = "[data-testid=knn-plot]"
+
+
+def response(tab, act, *watched, turns=15):
+    times = []
+    for turn in range(turns):
+        tab.settle().page.evaluate(WATCH, watched)
+        act(turn)
+        times.append(tab.page.evaluate("window.timed") / 1000)
+    return median(times)
+
+
+def changing_k(tab, selector=PLOT, attribute="data-k"):
+    slider = tab.page.get_by_role("slider").first
+    return response(tab, lambda _: slider.press("ArrowRight"), "keydown", selector, attribute)
+
+
+def moving(tab):
+    return response(tab, lambda turn: tab.page.mouse.click(*tab.at(0.3 + turn / 40, 0.5)), "pointerdown", PLOT, "data-query")
+
+
+def launch(browser, cache):
+    """Seconds from the command to the navigation bar, and to the first plot."""
+    start = time.perf_counter()
+    with served(env=os.environ | {"NUMBA_CACHE_DIR": cache}) as server:
+        tab = Tab(browser, server.url)
+        tab.page.get_by_role("link", name="Tune").wait_for()
+        page = time.perf_counter() - start
+        tab.page.wait_for_selector(f"{PLOT}[data-k]")
+        times = page, time.perf_counter() - start
+        tab.page.close()
+    return times
+
+
+def genes(browser, url, folder):
+    matrix, sheet = write_genes(Path(folder))
+    tab, start = Tab(browser, url, "data").settle(), time.perf_counter()
+    tab.page.locator("input[type=file]").set_input_files(matrix)
+    tab.shows("Add a sample sheet").page.locator("input[type=file]").nth(1).set_input_files(sheet)
+    tab.page.get_by_role("button", name="Keep the best 50").click()
+    tab.page.locator("header").get_by_role("link", name="Evaluate").click()
+    tab.shows("top 50 features")
+    row("500 samples x 60,000 genes: upload, sample sheet, top 50, nested score", duration(time.perf_counter() - start))
+
+
+def main():
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
+        browser = launch_chromium(playwright)
+        with served(PLAIN, cwd=folder) as plain:
+            tab = Tab(browser, plain.url).shows("K = 7")
+            peer = {"a plain Streamlit app": changing_k(tab, ".gtitle", "data-unformatted")}
+            tab.page.close()
+        with served() as server:
+            tab = Tab(browser, server.url, "?n=500").drawn()
+            race_header()
+            race("Change K, to the new map, 500 points", changing_k(tab), peer, 3)
+            race("Move the point, to the new lines and votes", moving(tab), peer, 8)
+            print()
+            header("In the Playground", "Change K", "Move the point")
+            for title, link in {"100,000 points": "?n=100000", "Khan, 83 x 2,308": "?data=khan&k=5"}.items():
+                tab.page.goto(f"{server.url}/{link}")
+                row(title, duration(changing_k(tab.drawn())), duration(moving(tab)))
+            tab.page.close()
+            print()
+            header("From start to finish", "Time")
+            genes(browser, server.url, folder)
+        row("First launch: the page, then the plot", ", ".join(map(duration, launch(browser, folder))))
+        later = best_time(lambda: launch(browser, folder), most=2)[1]
+        row("Later launches", ", ".join(map(duration, later)))
