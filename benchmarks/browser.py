@@ -19,7 +19,8 @@ PLAIN += ("--server.headless=true", "--browser.gatherUsageStats=false", "--serve
 WATCH = """([event, selector, attribute]) => {
     const read = () => document.querySelector(selector)?.getAttribute(attribute), before = read();
     window.timed = new Promise((done) => addEventListener(event, ({timeStamp}) => {
-        const check = () => ([before, undefined].includes(read()) ? requestAnimationFrame(check) : done(performance.now() - timeStamp));
+        const waiting = () => [before, undefined].includes(read());
+        const check = () => (waiting() ? requestAnimationFrame(check) : done(performance.now() - timeStamp));
         requestAnimationFrame(check);
     }, {once: true, capture: true}));
 }"""
@@ -41,7 +42,9 @@ def changing_k(tab, selector=PLOT, attribute="data-k"):
 
 
 def moving(tab):
-    return response(tab, lambda turn: tab.page.mouse.click(*tab.at(0.3 + turn / 40, 0.5)), "pointerdown", PLOT, "data-query")
+    return response(
+        tab, lambda turn: tab.page.mouse.click(*tab.at(0.3 + turn / 40, 0.5)), "pointerdown", PLOT, "data-query"
+    )
 
 
 def launch(browser, cache):

@@ -23,7 +23,9 @@ class Visitor:
         self.page, self.query, self.widgets, self.values, self.errors = page, query, {}, {}, 0
 
     async def arrive(self, url):
-        self.socket = await connect(f"{url.replace('http', 'ws')}/_stcore/stream", subprotocols=["streamlit"], max_size=None, proxy=None)
+        self.socket = await connect(
+            f"{url.replace('http', 'ws')}/_stcore/stream", subprotocols=["streamlit"], max_size=None, proxy=None
+        )
         await self.rerun()
         return self
 
@@ -71,7 +73,11 @@ async def lesson(title, visitors, turns, beat=BEAT):
         return times
 
     times = np.ravel(await asyncio.gather(*(take_part(*pair) for pair in enumerate(visitors))))
-    return f"{len(times):,}", sum(visitor.errors for visitor in visitors), *map(duration, np.percentile(times, [50, 95]))
+    return (
+        f"{len(times):,}",
+        sum(visitor.errors for visitor in visitors),
+        *map(duration, np.percentile(times, [50, 95])),
+    )
 
 
 async def sweep_for_ever(url):

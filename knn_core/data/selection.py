@@ -6,7 +6,7 @@ from knn_core.arrays import Floats, Ints
 from knn_core.compiled import kernel
 from knn_core.data.dataset import Dataset
 from knn_core.distances import TOLERANCE
-from knn_core.search.threads import in_parts
+from knn_core.threads import in_parts
 
 RANKINGS = {"f": "ANOVA F", "variance": "Variance"}
 

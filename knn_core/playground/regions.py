@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from knn_core.analysis.decision_map import UNSURE, vote_on_grid
 from knn_core.analysis.model import Model
 from knn_core.arrays import Flags, Floats, Ints
 from knn_core.distances import HAMMING, MINKOWSKI
@@ -43,10 +44,6 @@ def grid_over(window: Window, units: Floats, cells: float) -> tuple[Floats, Floa
     return np.linspace(left, right, 2 * across + 1)[1::2], np.linspace(top, bottom, 2 * down + 1)[1::2]
 
 
-def _plane(view: View, point: Floats, xs: Floats, ys: Floats) -> Floats:
-    return view.shift(point, np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2))
-
-
 def shading(model: Model, view: View, point: Floats, window: Window, effort: float = 1.0) -> tuple[Ints, Floats]:
     """The winning class and its vote share over the slice through `point`, as fine as is quick to work out."""
     (rows, width), formula = model.points.shape, model.classifier.index_.ruler.formula
@@ -54,8 +51,9 @@ def shading(model: Model, view: View, point: Floats, window: Window, effort: flo
     nanoseconds = 130 + 8 * width + scan + model.k * (13 + width / 4 + (20 * width if formula == MINKOWSKI else 0))
     cells = np.clip(_MAP_NANOSECONDS / nanoseconds, *_MAP_CELLS) * effort
     xs, ys = grid_over(window, view.units, min(cells, _GRID_NUMBERS / width, 100 * _MAP_NANOSECONDS / nanoseconds))
-    votes = model.vote(_plane(view, point, xs, ys), np.zeros(len(xs) * len(ys), dtype=bool))
-    return votes.winners.reshape(len(ys), -1), votes.shares.max(axis=1).reshape(len(ys), -1)
+    classifier = model.classifier
+    winners, shares = vote_on_grid(classifier, xs, ys, lambda places: view.shift(point, places), shares=True)
+    return np.where(winners == UNSURE, UNSURE, classifier.classes_[winners]), shares
 
 
 def _distances_from(model: Model, point: Floats, others: Floats) -> Floats:
@@ -80,7 +78,7 @@ def unit_ball(model: Model, view: View) -> Floats | None:
 def region_within(model: Model, view: View, point: Floats, radius: float, window: Window) -> Flags:
     """Which cells of the window are within `radius` of the point, for metrics that measure angles."""
     xs, ys = grid_over(window, view.units, min(50_000, max(400, 500_000 / len(point))))
-    grid = _plane(view, point, xs, ys)
+    grid = view.shift(point, np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2))
     inside = model.answerable(grid, np.zeros(len(grid), dtype=bool))
     inside[inside] = _distances_from(model, point, grid[inside]) <= radius * (1 + 1e-9)
     return inside.reshape(len(ys), -1)

@@ -8,7 +8,7 @@ import numpy as np
 
 from knn_core.arrays import Floats, Ints
 from knn_core.compiled import helper, kernel
-from knn_core.search.threads import THREADS, in_parts
+from knn_core.threads import THREADS, in_parts
 
 _SAMPLE = 24  # rows looked at to choose the widest feature
 

@@ -7,13 +7,14 @@ from numpy.typing import NDArray
 
 from knn_core.arrays import Floats, Ints
 from knn_core.compiled import helper, kernel
-from knn_core.search.threads import in_parts
+from knn_core.threads import in_parts
 
 
 class Copies(NamedTuple):
     """Each set of identical rows, as chains that start at its first row and end at -1."""
 
     labels: Ints
+    set_of: Ints  # each row's set; they are numbered in the order of their first rows
     next_row: Ints  # the next identical row
     next_class: Ints  # the next identical row that is the first of its class
     sizes: Ints  # at the first row of each class in a set, how many rows of that class the set has
@@ -25,7 +26,9 @@ def find_copies(points: Floats, labels: Ints) -> tuple[Ints, Copies]:
     bits = points.view(np.uint64)
     hashes = np.empty(rows, dtype=np.uint64)
     in_parts(lambda start, stop: _hash_rows(bits, hashes, start, stop), rows, rows * features)
-    copies = Copies(labels, np.full(rows, -1), np.full(rows, -1), np.zeros(rows, dtype=np.int64))
+    copies = Copies(
+        labels, np.empty(rows, dtype=np.int64), np.full(rows, -1), np.full(rows, -1), np.zeros(rows, dtype=np.int64)
+    )
     table = np.full(2 ** (rows.bit_length() + 1), -1, dtype=np.int32)
     firsts, last = np.empty(rows, dtype=np.int64), np.empty(rows, dtype=np.int64)
     return firsts[: _chain(bits, hashes, table, copies, firsts, last)], copies
@@ -67,10 +70,10 @@ def _chain(
         first = np.int64(table[slot])
         if first < 0:
             table[slot] = firsts[distinct] = last[row] = row
-            copies.sizes[row] = 1
+            copies.set_of[row], copies.sizes[row] = distinct, 1
             distinct += 1
             continue
-        copies.next_row[last[first]] = row
+        copies.set_of[row], copies.next_row[last[first]] = copies.set_of[first], row
         last[first] = row
         while copies.labels[first] != copies.labels[row]:
             if copies.next_class[first] < 0:

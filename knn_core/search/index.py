@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from knn_core import progress
 from knn_core.arrays import Floats, Ints
-from knn_core.distances import Ruler
+from knn_core.distances import HAMMING, Ruler
 from knn_core.search.arrange import arrange
 from knn_core.search.copies import find_copies
 from knn_core.search.lanes import LANES
 from knn_core.search.screen import make_bench
 from knn_core.search.settle import Neighbours, search_groups
-from knn_core.search.threads import THREADS, spread
 from knn_core.search.tree import build_tree
+from knn_core.threads import THREADS, in_threads
 
 Digest = Callable[[Neighbours], tuple[NDArray[Any], ...]]
 
@@ -30,30 +30,42 @@ class Index:
         firsts, self.copies = find_copies(self.points, np.array(labels, dtype=np.int64))
         self.tree = build_tree(self.points, firsts, ruler.formula)
 
-    def search(self, queries: Floats, k: int, digest: Digest = tuple) -> tuple[NDArray[Any], ...]:
-        """The arrays that `digest` makes of each chunk's `Neighbours`, joined in the order of the queries."""
-        return self._search(_frozen(queries), np.arange(len(queries)), k, digest, leave_out=False)
+    def search(self, queries: Floats, k: int, digest: Digest = tuple, grouped: bool = False) -> tuple[Any, ...]:
+        """The arrays that `digest` makes of each chunk's `Neighbours`, joined in the order of the queries.
+
+        `grouped` says that queries which follow one another are already close together.
+        """
+        queries, wanted = _frozen(queries), np.arange(len(queries))
+        if len(queries) > LANES and (self.ruler.formula == HAMMING or len(self.tree.order) < len(self.points) / 2):
+            # Where the training rows repeat, so will the queries.
+            firsts, copies = find_copies(queries, np.zeros(len(queries), dtype=np.int64))
+            return tuple(array[copies.set_of] for array in self._search(queries, firsts, k, digest, False, grouped))
+        return self._search(queries, wanted, k, digest, False, grouped)
 
     def search_own(self, rows: Ints, k: int, digest: Digest = tuple) -> tuple[NDArray[Any], ...]:
         """The same for training rows (ascending), each of which is left out of its own neighbours."""
-        return self._search(_frozen(self.points), rows, k, digest, leave_out=True)
+        return self._search(_frozen(self.points), rows, k, digest, leave_out=True, grouped=False)
 
-    def _search(self, queries: Floats, wanted: Ints, k: int, digest: Digest, leave_out: bool) -> tuple[Any, ...]:
+    def _search(
+        self, queries: Floats, wanted: Ints, k: int, digest: Digest, leave_out: bool, grouped: bool
+    ) -> tuple[Any, ...]:
         # Queries that are close together share a group, so they visit the same leaves.
         order = wanted.astype(np.int64)
-        if self.tree.depth and len(order) > LANES:
+        if self.tree.depth and len(order) > LANES and not grouped:
             arrange(queries, order, self.tree.axes, LANES, ((len(order) - 1) // LANES).bit_length())
+        results: dict[int, NDArray[Any]] = {}
+
+        def search_chunk(chosen: Ints) -> None:
+            places = chosen if len(wanted) == len(queries) else np.searchsorted(wanted, chosen)
+            for number, array in enumerate(digest(self._search_chunk(queries, chosen, k, leave_out))):
+                if number not in results:
+                    results.setdefault(number, np.empty((len(order), *array.shape[1:]), array.dtype))
+                results[number][places] = array
+
         size = self._chunk_size(len(order), k)
-        chunks = [order[start : start + size] for start in range(0, max(1, len(order)), size)]
-        parts = spread(lambda chosen: digest(self._search_chunk(queries, chosen, k, leave_out)), chunks)
-        results: list[NDArray[Any]] = []
-        for done, (chosen, arrays) in enumerate(zip(chunks, parts, strict=True), start=1):
-            results = results or [np.empty((len(order), *array.shape[1:]), array.dtype) for array in arrays]
-            places = np.searchsorted(wanted, chosen) if leave_out else chosen
-            for result, array in zip(results, arrays, strict=True):
-                result[places] = array
-            progress.report(done / len(chunks))
-        return tuple(results)
+        in_threads(search_chunk, [order[at : at + size] for at in range(0, max(1, len(order)), size)], progress.report)
+        progress.report(1.0)
+        return tuple(results[number] for number in range(len(results)))
 
     def _chunk_size(self, queries: int, k: int) -> int:
         work = self.tree.rows.size + 500 * k

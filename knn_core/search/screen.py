@@ -13,6 +13,7 @@ from knn_core.arrays import Floats, Ints, Singles
 from knn_core.compiled import helper
 from knn_core.distances import EUCLIDEAN, HAMMING, MANHATTAN, MINKOWSKI, Ruler
 from knn_core.search.arrange import boundary
+from knn_core.search.heap import pop, push
 from knn_core.search.lanes import (
     LANES,
     TILE,
@@ -36,6 +37,7 @@ from knn_core.search.tree import Tree
 _ROUNDING = 2.0**-24 * 1.1  # float32's unit of rounding, with room for products of errors
 _UNDERFLOW = 1e-30
 _POWER_ERROR = 3e-3  # of a Minkowski distance worked out with `_power`
+_RUN = 256  # features summed in one go; adding up such runs keeps the rounding error of wide rows small
 _DEEPEST = 24  # the longest sorted list of best scores; a larger K is split between several
 
 
@@ -88,7 +90,7 @@ def screen(tree: Tree, points: Floats, ruler: Ruler, bench: Bench) -> int:
     noise = (ruler.noise * tree.scale) ** 2 + _UNDERFLOW
     while waiting:
         waiting -= 1
-        node = _pop(bench.heap, waiting) & 0xFFFFFFFF
+        node = pop(bench.heap, waiting) & 0xFFFFFFFF
         if not within(load(bench.gaps, node), ceiling):
             continue
         if node >> tree.depth:
@@ -100,7 +102,7 @@ def screen(tree: Tree, points: Floats, ruler: Ruler, bench: Bench) -> int:
             gap = _gap_to_box(tree, ruler.formula, bench.queries, child)
             if within(gap, ceiling):
                 store(bench.gaps, child, gap)
-                _push(bench.heap, waiting, smallest_bits(gap) << 32 | child)
+                push(bench.heap, waiting, smallest_bits(gap) << 32 | child)
                 waiting += 1
 
     survivors = 0
@@ -139,21 +141,25 @@ def _scan_leaf(
         return -1, ceiling
     features, squared = points.shape[1], ruler.formula == EUCLIDEAN
     size = fill(0.0)
-    for j in range(features):
-        moved = offsets(bench.queries, j, points[tree.order[start], j], tree.scale)
-        size = size + (moved * moved if squared else absolute(moved))
-        store(bench.moved, j, moved * -2.0 if squared else moved)
+    for run in range(0, features, _RUN):
+        part = fill(0.0)
+        for j in range(run, min(features, run + _RUN)):
+            moved = offsets(bench.queries, j, points[tree.order[start], j], tree.scale)
+            part = part + (moved * moved if squared else absolute(moved))
+            store(bench.moved, j, moved * -2.0 if squared else moved)
+        size = size + part
 
-    # The true score lies within score * (1 ± relative) ± slack.
-    relative = (features + 8) * _ROUNDING
-    slack = (size + tree.reach[leaf]) * (2 * relative if squared else 4 * _ROUNDING) + noise
-    if ruler.formula == HAMMING:
-        slack = fill(0.0)
+    # A row's true score is within score * (1 ± relative) ± (rate * bulk + noise). Its bulk is 4 * (its size + the
+    # query's), which is infinite wherever a score could have overflowed.
+    relative = (min(features, _RUN) + features // _RUN + 8) * _ROUNDING
+    rate = 0.7 * relative if squared else 0.0 if ruler.formula == HAMMING else _ROUNDING
     relative = 0.0 if squared else relative + _POWER_ERROR * (ruler.formula == MINKOWSKI)
+    # A tile of Euclidean scores has each row's own error taken off already, so one outlier does not blunt its leaf.
+    allowance = (size + tree.reach[leaf]) * 4.0 * (_UNDERFLOW if squared else rate) + noise
 
-    limit = (ceiling + slack) * (1 / (1 - relative))
+    limit = (ceiling + allowance) * (1 / (1 - relative))
     for first in range(start, stop, TILE):
-        scores = _score_tile(tree, ruler, bench.moved, size, first)
+        scores = _score_tile(tree, ruler.formula, bench.moved, size, 1 - 4 * rate, first)
         if not within(scores, limit):
             continue
         store(bench.tile, 0, scores)
@@ -163,37 +169,45 @@ def _scan_leaf(
             passed += (within(load(bench.tile, row), limit) != 0) & (first + row < stop)
         for entry in range(passed):
             score, position = load(bench.tile, bench.masks[entry]), first + bench.masks[entry]
-            if ruler.formula == MINKOWSKI:
+            error = (size + tree.sizes[position, 0]) * 4.0 * rate
+            if squared:
+                score = score + error
+            elif ruler.formula == MINKOWSKI:
                 score = _minkowski(tree.rows[position], bench.moved, score, ruler.p)
                 if not within(score, limit):
                     continue
-            store(bench.floors, kept, score * (1 - relative) - slack)
+            store(bench.floors, kept, score * (1 - relative) - (error + noise))
             bench.positions[kept] = position
-            _insert(bench, kept, lesser(score * (1 + relative) + slack, np.inf))
+            _insert(bench, kept, lesser(score * (1 + relative) + (error + noise), np.inf))
             kept += 1
         ceiling = _ceiling(bench)
-        limit = (ceiling + slack) * (1 / (1 - relative))
+        limit = (ceiling + allowance) * (1 / (1 - relative))
     return kept, ceiling
 
 
 @helper
-def _score_tile(tree: Tree, ruler: Ruler, queries: Singles, size: Any, first: int) -> Any:
+def _score_tile(tree: Tree, formula: int, queries: Singles, size: Any, shrink: float, first: int) -> Any:
     """Scores of `TILE` training rows against every lane."""
-    rows, total = tree.rows, zeros()
-    if ruler.formula == EUCLIDEAN:  # |q - x|² = |q|² + |x|² - 2 q·x: one instruction per feature
-        total = column(tree.sizes, first, 0) + size
-        for j in range(len(queries)):
-            total = total + load(queries, j) * column(rows, first, j)
-    elif ruler.formula == MANHATTAN:
-        for j in range(len(queries)):
-            total = total + absolute(load(queries, j) - column(rows, first, j))
-    elif ruler.formula == HAMMING:
-        for j in range(len(queries)):
-            total = total + lesser(absolute(load(queries, j) - column(rows, first, j)), 1.0)
-    else:
-        for j in range(len(queries)):
-            total = greater(absolute(load(queries, j) - column(rows, first, j)), total)
-    return total
+    rows, total, earlier = tree.rows, zeros(), zeros()
+    if formula == EUCLIDEAN:  # |q - x|² = |q|² + |x|² - 2 q·x: one instruction per feature
+        total = column(tree.sizes, first, 0) * shrink + size * shrink
+    for run in range(0, len(queries), _RUN):
+        features = range(np.uint64(run), np.uint64(min(len(queries), run + _RUN)))
+        if run and formula <= MANHATTAN:  # the others take a maximum or count, which is exact
+            earlier, total = earlier + total, zeros()
+        if formula == EUCLIDEAN:
+            for j in features:
+                total = total + load(queries, j) * column(rows, first, j)
+        elif formula == MANHATTAN:
+            for j in features:
+                total = total + absolute(load(queries, j) - column(rows, first, j))
+        elif formula == HAMMING:
+            for j in features:
+                total = total + lesser(absolute(load(queries, j) - column(rows, first, j)), 1.0)
+        else:
+            for j in features:
+                total = greater(absolute(load(queries, j) - column(rows, first, j)), total)
+    return total + earlier if len(queries) > _RUN else total
 
 
 @helper
@@ -235,25 +249,3 @@ def _ceiling(bench: Bench) -> Any:
     for each in range(bench.lists):
         ceiling = greater(load(bench.best, (each + 1) * length - 1), ceiling)
     return ceiling
-
-
-@helper
-def _push(heap: Ints, size: int, key: int) -> None:
-    while size and heap[(size - 1) >> 1] > key:
-        heap[size] = heap[(size - 1) >> 1]
-        size = (size - 1) >> 1
-    heap[size] = key
-
-
-@helper
-def _pop(heap: Ints, size: int) -> int:
-    """Take the smallest key from a heap, which then has `size` keys."""
-    smallest, key, hole = heap[0], heap[size], 0
-    while 2 * hole + 1 < size:
-        child = 2 * hole + 1 + (heap[2 * hole + 2] < heap[2 * hole + 1])
-        if heap[child] >= key:
-            break
-        heap[hole] = heap[child]
-        hole = child
-    heap[hole] = key
-    return smallest

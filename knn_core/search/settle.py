@@ -8,6 +8,7 @@ from knn_core.arrays import Floats, Ints
 from knn_core.compiled import helper, kernel
 from knn_core.distances import TOLERANCE, Ruler, distance
 from knn_core.search.copies import Copies
+from knn_core.search.heap import pop, push
 from knn_core.search.lanes import LANES
 from knn_core.search.screen import Bench, screen
 from knn_core.search.tree import Tree
@@ -39,9 +40,11 @@ def search_groups(
     """Search `queries[chosen[done:]]` a group at a time. Returns how many are done: all, unless out of room."""
     while done < len(chosen):
         lanes = LANES if done + LANES <= len(chosen) else len(chosen) - done
-        for j in range(queries.shape[1]):
+        for run in range(0, queries.shape[1], 64):  # a few features at a time, to stay in the cache
             for lane in range(LANES):
-                bench.queries[j, lane] = queries[chosen[done + (lane if lane < lanes else 0)], j]
+                query = queries[chosen[done + (lane if lane < lanes else 0)]]
+                for j in range(run, min(len(query), run + 64)):
+                    bench.queries[j, lane] = query[j]
         survivors = screen(tree, points, ruler, bench)
         if survivors < 0:
             break
@@ -79,33 +82,44 @@ def _sort(lengths: Floats, rows: Ints, count: int) -> None:
 @helper
 def _seat(copies: Copies, lengths: Floats, firsts: Ints, count: int, skip: int, found: Neighbours, query: int) -> None:
     """Fill one query's list from its sorted candidates, each of which stands for a set of identical rows."""
-    rows, k = found.rows[query], found.rows.shape[1]
-    filled = tie_filled = tie_start = 0
-    tie_length = lengths[0]
-    for candidate in range(count + 1):
-        if candidate == count or lengths[candidate] > tie_length * (1 + TOLERANCE):
-            if filled == k:
-                break
-            tie_length, tie_filled, tie_start = lengths[candidate], filled, candidate
-        row = firsts[candidate]
-        while row >= 0 and (filled < k or row < rows[k - 1]):
-            if row != skip:
-                filled += filled < k
-                place = filled - 1
-                found.distances[query, place] = tie_length
-                while place > tie_filled and rows[place - 1] > row:
-                    rows[place] = rows[place - 1]
-                    place -= 1
-                rows[place] = row
-            row = copies.next_row[row]
+    rows, k, also_tied = found.rows[query], found.rows.shape[1], found.also_tied[query]
+    filled = stop = 0
+    while filled < k:
+        start, stop, length = stop, stop + 1, lengths[stop]
+        while stop < count and lengths[stop] <= length * (1 + TOLERANCE):
+            stop += 1
+        if stop == start + 1 and copies.next_row[firsts[start]] < 0:  # one row, as nearly always
+            rows[filled], found.distances[query, filled] = firsts[start], length
+            filled += firsts[start] != skip
+            continue
+        seated = _earliest(copies, firsts[start:stop], skip, rows[filled:])
+        for place in range(filled, filled + seated):
+            found.distances[query, place] = length
+        filled += seated
+        if filled == k:
+            for row in firsts[start:stop]:
+                while row >= 0:
+                    also_tied[copies.labels[row]] += copies.sizes[row]
+                    row = copies.next_class[row]
+            for row in rows[k - seated :]:
+                also_tied[copies.labels[row]] -= 1
+            if skip >= 0 and length == 0:
+                also_tied[copies.labels[skip]] -= 1
 
-    also_tied = found.also_tied[query]
-    for tied in range(tie_start, candidate):
-        row = firsts[tied]
-        while row >= 0:
-            also_tied[copies.labels[row]] += copies.sizes[row]
-            row = copies.next_class[row]
-    for place in range(tie_filled, k):
-        also_tied[copies.labels[rows[place]]] -= 1
-    if skip >= 0 and tie_length == 0:
-        also_tied[copies.labels[skip]] -= 1
+
+@helper
+def _earliest(copies: Copies, firsts: Ints, skip: int, seats: Ints) -> int:
+    """Fill `seats`, in order, with the earliest rows of these sets. Returns how many there were room for."""
+    size = 0  # of a heap of negated rows, which has the latest on top
+    for row in firsts:
+        while row >= 0 and (size < len(seats) or row < -seats[0]):
+            if row != skip:
+                if size == len(seats):
+                    size -= 1
+                    pop(seats, size)
+                push(seats, size, -row)
+                size += 1
+            row = copies.next_row[row]
+    for last in range(size - 1, -1, -1):
+        seats[last] = -pop(seats, last)
+    return size

@@ -10,7 +10,7 @@ from knn_core.compiled import kernel, summing_helper
 from knn_core.distances import EUCLIDEAN, HAMMING
 from knn_core.search.arrange import arrange, boundary
 from knn_core.search.lanes import TILE
-from knn_core.search.threads import in_parts
+from knn_core.threads import in_parts
 
 _MOST_AXES = 24  # boxes over more features cost more to test than they save
 
@@ -33,7 +33,7 @@ def build_tree(points: Floats, order: Ints, formula: int) -> Tree:
     count, features = len(order), points.shape[1]
     sample = points[order[:: count // max(8, min(256, 100_000 // features)) + 1]]
     widths = np.abs(sample - sample[len(sample) // 2])
-    axes = np.sort(np.argsort(-widths.sum(axis=0), kind="stable")[:_MOST_AXES])
+    axes = np.sort(np.argpartition(-widths.sum(axis=0), min(features, _MOST_AXES) - 1)[:_MOST_AXES])
     typical = float(np.median(widths.max(axis=1)))
     scale = 1.0 if formula == HAMMING else math.ldexp(1, min(1000, 10 - math.frexp(typical)[1]))
 

@@ -2,27 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from knn_core.arrays import Ints
+from knn_core.threads import in_threads
 
 BLOCK = 2**18  # elements; small enough to stay in the processor's cache
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-
-def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    if len(items) < 2:
-        return [work(item) for item in items]
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        return list(pool.map(work, items))
 
 
 def spans(length: int, size: int = BLOCK) -> list[slice]:

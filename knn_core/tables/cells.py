@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from knn_core.arrays import Flags, Floats
-from knn_core.tables.blocks import in_threads
 from knn_core.tables.grid import Grid
+from knn_core.threads import in_threads
 
 Kinds = NDArray[np.uint8]
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from knn_core.arrays import Floats, Ints
 from knn_core.data.dataset import Dataset
-from knn_core.tables.blocks import BLOCK, in_threads, spans, spread
+from knn_core.tables.blocks import BLOCK, spans, spread
+from knn_core.threads import in_threads
 from knn_core.wording import counted, listed, named, quoted
 
 FEWEST_ROWS = 20  # with fewer, a column often separates the classes by chance

@@ -17,10 +17,10 @@ from pyarrow import csv
 
 from knn_core.arrays import Ints
 from knn_core.errors import InputError
-from knn_core.tables.blocks import in_threads
 from knn_core.tables.cells import flags
 from knn_core.tables.grid import Grid, check_shape
 from knn_core.tables.separator import is_aligned
+from knn_core.threads import in_threads
 
 END = "\x1e"
 UNUSED = "\x1f"

@@ -15,8 +15,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knn_core.errors import InputError
-from knn_core.tables.blocks import in_threads
 from knn_core.tables.cells import matches
+from knn_core.threads import in_threads
 
 if TYPE_CHECKING:
     import pandas as pd

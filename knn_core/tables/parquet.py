@@ -6,9 +6,10 @@ import numpy as np
 import pyarrow as pa
 
 from knn_core.errors import InputError
-from knn_core.tables.blocks import BLOCK, in_threads, spans
+from knn_core.tables.blocks import BLOCK, spans
 from knn_core.tables.grid import Grid, check_shape
 from knn_core.tables.source import check_unpacked_size
+from knn_core.threads import in_threads
 
 
 def read_parquet(data: bytes) -> Grid:

@@ -7,10 +7,11 @@ import numpy as np
 from knn_core import limits
 from knn_core.arrays import Flags, Floats, Ints
 from knn_core.errors import InputError
-from knn_core.tables.blocks import BLOCK, gather, in_threads, spans
+from knn_core.tables.blocks import BLOCK, gather, spans
 from knn_core.tables.cells import TEXT
 from knn_core.tables.names import on_lines
 from knn_core.tables.table import Table
+from knn_core.threads import in_threads
 from knn_core.wording import MOST_LISTED, counted, named, quoted
 
 

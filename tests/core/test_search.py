@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from knn_core import KNNClassifier, progress
-from knn_core.search import arrange, index, threads
+from knn_core import KNNClassifier, progress, threads
+from knn_core.search import arrange, index
 from tests import reference
 from tests.helpers import overlapping
 

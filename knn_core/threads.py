@@ -1,0 +1,56 @@
+"""One pool of threads for all callers. numba's own `parallel=True` is not safe to call from two threads."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+THREADS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(max(1, THREADS - 1), thread_name_prefix="knn")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)  # a forked child inherits the pool but not its threads
+
+
+def in_threads(work: Callable[[T], R], jobs: Sequence[T], report: Callable[[float], None] | None = None) -> list[R]:
+    """`map(work, jobs)` on every core. `report` gets the share done, and abandons the rest if it raises.
+
+    The caller works too, and the pool only helps, so a small job never waits behind someone else's large one.
+    """
+    waiting, results = deque(enumerate(jobs)), {}
+
+    def take_jobs(report: Callable[[float], None] | None = None) -> None:
+        while True:
+            try:
+                number, job = waiting.popleft()
+            except IndexError:
+                return
+            results[number] = work(job)
+            if report:
+                report(len(results) / len(jobs))
+
+    helpers = [_pool().submit(take_jobs) for _ in range(min(THREADS, len(jobs)) - 1)]
+    try:
+        take_jobs(report)
+    finally:
+        waiting.clear()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    return [results[number] for number in range(len(jobs))]
+
+
+def in_parts(work: Callable[[int, int], object], count: int, cost: int) -> None:
+    """Call `work(start, stop)` over range(count): once if `cost` (in cells touched) is small, else once per core."""
+    parts = max(1, min(count, THREADS, cost // 200_000))
+    in_threads(lambda part: work(part * count // parts, (part + 1) * count // parts), range(parts))
