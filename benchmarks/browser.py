@@ -52,9 +52,9 @@ def launch(browser, cache):
     start = time.perf_counter()
     with served(env=os.environ | {"NUMBA_CACHE_DIR": cache}) as server:
         tab = Tab(browser, server.url)
-        tab.page.get_by_role("link", name="Tune").wait_for()
+        tab.page.wait_for_function("document.querySelector('header a')")
         page = time.perf_counter() - start
-        tab.page.wait_for_selector(f"{PLOT}[data-k]")
+        tab.page.wait_for_function(f"document.querySelector('{PLOT}[data-k]')")
         times = page, time.perf_counter() - start
         tab.page.close()
     return times

@@ -46,19 +46,20 @@ class Visitor:
                 return time.perf_counter() - start
             element = reply.delta.new_element
             if (kind := element.WhichOneof("type")) in ("slider", "checkbox", "bidi_component"):
-                self.widgets[kind] = (getattr(element, kind).id, reply.delta.fragment_id)
+                widget = getattr(element, kind)
+                self.widgets[getattr(widget, "label", "plot")] = (widget.id, reply.delta.fragment_id)
             if kind == "bidi_component":
                 self.pane = json.loads(element.bidi_component.json)["panes"][0]
             self.errors += kind in ("alert", "exception")
 
     async def act(self, dice):
         if dice.random() < 0.5:
-            seconds = await self.rerun("slider", double_array_value={"data": [k := dice.randint(1, 50)]})
+            seconds = await self.rerun("K (neighbours)", double_array_value={"data": [k := dice.randint(1, 50)]})
             self.errors += self.pane["k"] != k
             return seconds
         drop = {"kind": "drop", "side": 0, "place": [dice.uniform(-3, 3), dice.uniform(-2, 2)]}
         message = {"id": dice.random(), "busy": False, "actions": [drop]}
-        seconds = await self.rerun("bidi_component", json_value=json.dumps({"message": message}))
+        seconds = await self.rerun("plot", json_value=json.dumps({"message": message}))
         self.errors += self.pane["star"] != drop["place"]
         return seconds
 
@@ -83,9 +84,9 @@ async def lesson(title, visitors, turns, beat=BEAT):
 async def sweep_for_ever(url):
     visitor = await Visitor("tune", "data=expression&n=100000&genes=30").arrive(url)
     try:
-        await visitor.rerun("checkbox", bool_value=True)  # all the rows, not a sample
+        await visitor.rerun(next(label for label in visitor.widgets if label.startswith("Use all")), bool_value=True)
         for largest in range(31, 200):
-            await visitor.rerun("slider", double_array_value={"data": [largest]})
+            await visitor.rerun("Largest K", double_array_value={"data": [largest]})
     finally:
         visitor.socket.transport.abort()
 
@@ -104,7 +105,7 @@ async def classroom(server):
     sweeping = asyncio.create_task(sweep_for_ever(server.url))
     await asyncio.sleep(5)
     row(title := "Every two seconds, beside a sweep of 100,000 x 30", *await lesson(title, visitors, 15), memory())
-    assert not sweeping.done()
+    assert not sweeping.done(), sweeping.exception()
     sweeping.cancel()
     await asyncio.gather(*(visitor.socket.close() for visitor in visitors))
     await asyncio.sleep(LEAVING_SECONDS)

@@ -30,7 +30,10 @@ def as_rows(table: Any, names: list[Any] | None = None, width: int | None = None
     if width is not None and rows.shape[1] != width:
         raise InputError(f"These rows have {rows.shape[1]} features, but the training rows have {width}.")
     # A finite sum of squares clears nearly every table in one pass.
-    if not np.isfinite(np.einsum("ij,ij->", rows, rows)) and not -MAX_MAGNITUDE <= rows.min() <= rows.max() <= MAX_MAGNITUDE:
+    if (
+        not np.isfinite(np.einsum("ij,ij->", rows, rows))
+        and not -MAX_MAGNITUDE <= rows.min() <= rows.max() <= MAX_MAGNITUDE
+    ):
         row, column = np.argwhere(~(np.abs(rows) <= MAX_MAGNITUDE))[0]
         problem = "is missing" if np.isnan(rows[row, column]) else "is too large to measure"
         raise InputError(f"In row {row} (counting from 0), feature {column} {problem}.")

@@ -6,6 +6,7 @@ import time
 import webbrowser
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from knn_core.classifier import KNNClassifier
 from knn_core.errors import InputError
@@ -28,13 +29,28 @@ def server_flags(host: str, port: int, names: Sequence[str]) -> list[str]:
 
 def launch(host: str, port: int | None, browser: bool, names: Sequence[str] = ()) -> None:
     port = _free_port(host, range(USUAL_PORT, USUAL_PORT + 100) if port is None else [port])
-    from streamlit import net_util
     from streamlit.web import cli
 
-    # Streamlit would ask an outside host for this machine's address whenever a page from elsewhere connects.
-    vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
+    _adjust_streamlit()
     threading.Thread(target=_announce, args=(host, port, browser), daemon=True).start()
     cli.main(["run", str(app_script()), *server_flags(host, port, names)], prog_name="knn-lab")
+
+
+def _adjust_streamlit() -> None:
+    """Two things that it has no option for."""
+    from streamlit import net_util
+    from streamlit.web.server.starlette import starlette_server
+
+    # It would ask an outside host for this machine's address whenever a page from elsewhere connects.
+    vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
+    bind = vars(starlette_server).get("_bind_socket", socket.socket)
+
+    def bind_without_delay(*arguments: Any, **options: Any) -> socket.socket:
+        listener = bind(*arguments, **options)
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a small reply can wait 40 ms for company
+        return listener
+
+    vars(starlette_server).update(_bind_socket=bind_without_delay)
 
 
 def _free_port(host: str, ports: Sequence[int]) -> int:

@@ -95,4 +95,4 @@ def _sure_winners(model: KNNClassifier, across: Floats, down: Floats, lay: Lay, 
         near, rival = np.take_along_axis(far, np.minimum([enough, threat], far.shape[1] - 1).T, axis=1).T
         return (np.where(near + 2 * reach < rival * (1 - 1e-6), labels[:, 0], UNSURE),)
 
-    return model.index_.search(centres, min(len(model.labels_), 2 * k + 16), digest)[0]
+    return model.index_.search(centres, min(len(model.labels_), k + 2 * threats + 16), digest)[0]

@@ -36,6 +36,7 @@ class Screen:
 
     aspect: float = 1.9  # its width over its height
     busy: bool = False  # in the middle of a gesture
+    crowded: bool = False  # others are using the server too, so a coarser map is fairer
     full: bool = True  # the Playground's own, with all its tools
     fixed: bool = False  # the point cannot be moved
     subject: str = "The new point"
@@ -96,8 +97,7 @@ def _pane(board: Board, side: int, screen: Screen) -> Json:
     if scene.hidden:
         return pane
     if scene.shading and view.free:
-        effort = 1.0 if board.stroke is None else 0.25  # while painting, a coarse map keeps up
-        pane["map"] = _map(board, side, covered, effort)
+        pane["map"] = _map(board, side, covered, screen.crowded)
     if answer.why is not None:
         pane |= _neighbours(stage, answer) | _ball(stage, answer, covered)
         pane["allLines"] = scene.all_lines and len(stage.places) <= ALL_LINES_ROWS
@@ -147,14 +147,15 @@ def _points(stage: Stage) -> Json:
     }
 
 
-def _map(board: Board, side: int, window: Window, effort: float) -> Json:
-    stage, answer = board.stage(side), board.answer(side)
+def _map(board: Board, side: int, window: Window, crowded: bool) -> Json:
+    stage, answer, painting = board.stage(side), board.answer(side), board.stroke is not None
+    effort = 0.25 if painting or crowded else 1.0
 
     def make() -> Json:
         winners, shares = regions.shading(answer.model, stage.view, answer.point, window, effort)
         return {"id": next(_ids), "window": window, "image": map_image(winners, shares, stage.classes_present)}
 
-    key = (stage, answer.model.settings, window, effort, None if stage.view.whole else board.slice)
+    key = (stage, answer.model.settings, window, painting, None if stage.view.whole else board.slice)
     return board.memo.get(("map", side), key, make)
 
 

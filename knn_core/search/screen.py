@@ -140,11 +140,11 @@ def _scan_leaf(
     if kept + stop - start > len(bench.floors):
         return -1, ceiling
     features, squared = points.shape[1], ruler.formula == EUCLIDEAN
-    size = fill(0.0)
+    size, origin = fill(0.0), points[tree.order[start]]
     for run in range(0, features, _RUN):
         part = fill(0.0)
-        for j in range(run, min(features, run + _RUN)):
-            moved = offsets(bench.queries, j, points[tree.order[start], j], tree.scale)
+        for j in range(np.uint64(run), np.uint64(min(features, run + _RUN))):
+            moved = offsets(bench.queries, j, origin[j], tree.scale)
             part = part + (moved * moved if squared else absolute(moved))
             store(bench.moved, j, moved * -2.0 if squared else moved)
         size = size + part

@@ -40,10 +40,10 @@ def search_groups(
     """Search `queries[chosen[done:]]` a group at a time. Returns how many are done: all, unless out of room."""
     while done < len(chosen):
         lanes = LANES if done + LANES <= len(chosen) else len(chosen) - done
-        for run in range(0, queries.shape[1], 64):  # a few features at a time, to stay in the cache
+        for run in range(0, queries.shape[1], 128):  # a few features at a time, to stay in the cache
             for lane in range(LANES):
                 query = queries[chosen[done + (lane if lane < lanes else 0)]]
-                for j in range(run, min(len(query), run + 64)):
+                for j in range(np.uint64(run), np.uint64(min(len(query), run + 128))):
                     bench.queries[j, lane] = query[j]
         survivors = screen(tree, points, ruler, bench)
         if survivors < 0:

@@ -9,7 +9,7 @@ from knn_core.errors import InputError
 from knn_core.playground.actions import after
 from knn_core.playground.board import Board
 from knn_core.playground.frame import Screen, frame, without_known_parts
-from pages.ui import server
+from pages.ui import room, server
 from pages.ui.text import plain
 from pages.ui.work import working
 
@@ -52,7 +52,7 @@ class Plot:
 
     def draw(self, board: Board) -> None:
         with working("Finding the neighbours"):
-            data = without_known_parts(frame(board, self.screen), self.sent)
+            data = without_known_parts(frame(board, replace(self.screen, crowded=room.is_crowded())), self.sent)
         data |= {"name": self.name, "heard": self.heard, **server.prepare()._asdict()}
         _component(key=f"{self.name}-plot", data=data, on_message_change=lambda: None)
         if self.refusal:

@@ -12,12 +12,14 @@ import streamlit as st
 
 from knn_core import progress
 from knn_core.errors import InputError
+from pages.ui import room
 from pages.ui.text import plain
 
 UNEXPECTED = "Something went wrong. Your data is still here; try other settings."
 
 _QUIET_SECONDS = 0.4
 _UPDATE_SECONDS = 0.1
+_LONG_SECONDS = 1.0
 
 
 @contextmanager
@@ -49,14 +51,21 @@ def fragment(show: Callable[..., None]) -> Callable[..., None]:
 @contextmanager
 def working(text: str) -> Iterator[None]:
     """Show progress. Each update is also where Streamlit abandons the work, if a control has changed meanwhile."""
-    place, due, shown = st.empty(), time.monotonic() + _QUIET_SECONDS, None
+    place, shown = st.empty(), None
+    started = resumed = time.monotonic()
+    due = started + _QUIET_SECONDS
+    room.check_in()
 
     def show(share: float) -> None:
-        nonlocal due, shown
-        if time.monotonic() >= due:
-            due = time.monotonic() + _UPDATE_SECONDS
+        nonlocal due, shown, resumed
+        now = time.monotonic()
+        if now >= due:
+            due = now + _UPDATE_SECONDS
             shown = shown or place.container(key=f"progress-{time.monotonic_ns()}").empty()
             shown.progress(min(1.0, share), text)
+        if now > started + _LONG_SECONDS and room.is_crowded():
+            time.sleep(min(0.3, 4 * (now - resumed)))  # a long job leaves a core to the others in the room
+        resumed = time.monotonic()
 
     try:
         with progress.listening(show):
