@@ -96,7 +96,8 @@ async def classroom(server):
         return f"{psutil.Process(server.pid).memory_info().rss / 2**20:.0f} MB"
 
     header(f"{VISITORS} visitors, 500 points each", "Actions", "Errors", "Median", "95th percentile", "Server memory")
-    await (await Visitor().arrive(server.url)).socket.close()
+    for page in ("", "tune"):  # so that all the code is loaded
+        await (await Visitor(page).arrive(server.url)).socket.close()
     row("Before they come", *[""] * 4, memory())
     visitors = [await Visitor(query=f"n=500&seed={seed}").arrive(server.url) for seed in range(VISITORS)]
     row(title := "An action every two seconds", *await lesson(title, visitors, 15), memory())

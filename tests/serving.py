@@ -4,12 +4,22 @@ import shutil
 import socket
 import subprocess
 import sys
+import sysconfig
 import time
+import venv
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 KNN_LAB = (sys.executable, "-m", "knn_core", "--no-browser", "--port")
+STREAMLIT = (
+    sys.executable,
+    "-m",
+    "streamlit",
+    "run",
+    Path(__file__).parents[1] / "app.py",
+    "--server.address=127.0.0.1",
+)
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
 
 
@@ -42,3 +52,14 @@ def launch_chromium(playwright):
     on_path = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
     path = next(filter(None, on_path), playwright.chromium.executable_path)
     return playwright.chromium.launch(executable_path=path, args=QUIET) if Path(path).exists() else None
+
+
+def installed(folder, what):
+    """Build and install `what` in a new environment that borrows only the libraries, and return its `knn-lab`."""
+    venv.create(home := folder / "environment")
+    paths = sysconfig.get_paths(scheme="venv", vars={"base": home, "platbase": home})
+    Path(paths["purelib"], "libraries.pth").write_text(sysconfig.get_path("purelib"))
+    python = shutil.which("python", path=paths["scripts"])
+    options = ["--quiet", "--no-index", "--no-deps", "--no-build-isolation", "--ignore-installed"]
+    subprocess.run([python, "-m", "pip", "install", *options, str(what)], check=True, cwd=folder)
+    return shutil.which("knn-lab", path=paths["scripts"])

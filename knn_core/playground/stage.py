@@ -32,6 +32,8 @@ def largest_k(rows: int) -> int:
 
 def typical_row(dataset: Dataset) -> Floats:
     """The median of each numeric feature, rounded as a person would type it, and the commonest of each category."""
+    if not len(dataset):
+        return np.zeros(len(dataset.features))
     sample = dataset.values[:: dataset.values.size // 2_000_000 + 1]
     ranked, counts = np.sort(sample, axis=0), np.maximum((~np.isnan(sample)).sum(axis=0), 1)
     low, middle, high = (ranked[(counts - 1) * share // 2, np.arange(len(counts))] for share in (0, 1, 2))

@@ -6,6 +6,7 @@ import platform
 import threading
 import time
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,16 +36,18 @@ def _served(folder: Path, version: str) -> str:
 
 def _drop_expired_visits() -> bool:
     """Streamlit has no public way to do this; tests/browser checks that this one still works."""
-    sessions: Any = Runtime.instance()._session_mgr
-    with sessions._storage_lock:
-        return bool(sessions._session_storage._cache.expire())
+    with suppress(AttributeError, RuntimeError):  # no server is running, as under Streamlit's AppTest
+        sessions: Any = Runtime.instance()._session_mgr
+        with sessions._storage_lock:
+            return bool(sessions._session_storage._cache.expire())
+    return False
 
 
 def _tidy_up() -> None:
     """Free what visitors leave behind. Left alone, Streamlit would keep it until the next one came and went."""
     while True:
         time.sleep(_TIDY_SECONDS)
-        if Runtime.exists() and _drop_expired_visits():
+        if _drop_expired_visits():
             gc.collect()
             pyarrow.default_memory_pool().release_unused()
             if platform.libc_ver()[0] == "glibc":  # which keeps freed memory for itself unless asked

@@ -2,17 +2,27 @@
 
 import io
 import re
+import sys
+import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import psutil
+import pytest
 from playwright.sync_api import expect
 
 from knn_core.data import samples
-from tests.helpers import TABLES, knn_lab, nasty_table, needs_real_tables
+from knn_core.tables.export import to_csv
+from tests.helpers import ROOT, TABLES, knn_lab, nasty_table, needs_real_tables
+from tests.serving import STREAMLIT, installed, served
 
 IRIS = Path(samples.__file__).with_name("iris.csv")
+
+
+def large_table(rows):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, 3))).add_prefix("f")
+    return to_csv(table.assign(label=["a", "b"] * (rows // 2)))
 
 
 def upload_drop_and_sweep(tab, file):
@@ -107,14 +117,9 @@ def test_users_text_stays_text_and_stays_with_them(open_tab, server_log):
 
 def test_an_upload_never_touches_the_disk(open_tab, server):
     tab, process = open_tab("data").shows("Moons").settle(), psutil.Process(server.pid)
-    data = (
-        pd.DataFrame(np.random.default_rng(0).normal(size=(100_000, 3)))
-        .add_prefix("f")
-        .assign(label=["a", "b"] * 50_000)
-    )
     tab.upload(IRIS).shows("150 rows")  # so that everything is compiled and imported
     before = getattr(process, "io_counters", lambda: None)()
-    tab.upload(("large.csv", data.to_csv(index=False).encode())).shows("100,000 rows")
+    tab.upload(("large.csv", large_table(100_000))).shows("100,000 rows")
     assert before is None or process.io_counters().write_bytes - before.write_bytes < 1e6
 
 
@@ -123,3 +128,23 @@ def test_a_lesson_gives_feedback_and_opens_in_the_playground(open_tab):
     expect(tab.press("Textbook").panel).to_contain_text("is ●blue")
     tab.press("Open in the Playground").shows("Show the working").drawn()
     assert (tab.numbers("k"), tab.numbers("query")) == ([4], [3.5, 4])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems count freed memory differently")
+def test_memory_comes_back_when_a_visitor_leaves(open_tab):
+    with served((*STREAMLIT, "--server.disconnectedSessionTTL=1", "--server.port")) as server:
+        process = psutil.Process(server.pid)
+        tab = open_tab("data", server.url).shows("Moons").upload(IRIS).shows("150 rows")
+        before = process.memory_info().rss
+        tab.upload(("large.csv", large_table(1_000_000))).shows("1,000,000 rows")
+        taken = process.memory_info().rss - before
+        tab.page.close()
+        deadline = time.monotonic() + 60
+        while process.memory_info().rss - before > taken / 3:
+            assert time.monotonic() < deadline
+            time.sleep(0.2)
+
+
+def test_a_wheel_serves_the_dashboard_from_any_folder(open_tab, tmp_path):
+    with served((installed(tmp_path, ROOT), "--no-browser", "--port"), cwd=tmp_path) as server:
+        upload_drop_and_sweep(open_tab("data", server.url), TABLES / "Iris.csv" if TABLES.exists() else IRIS)

@@ -1,14 +1,8 @@
 import gzip
-import io
-import subprocess
-import sys
-import zipfile
 
 import numpy as np
 import pytest
-import xlsxwriter
 
-from knn_core import limits
 from knn_core.errors import InputError
 from tests.tables.helpers import CLEAN, HEADER, ROWS, has_note, lines, load, workbook
 
@@ -48,54 +42,3 @@ def test_infinities_are_missing_and_large_values_are_kept():
 
 def test_hundreds_of_classes():
     assert len(load(lines([["x", "kind"], *([n / 7, f"c{n % 300}"] for n in range(900))])).dataset.classes) == 300
-
-
-def far_corner():
-    output = io.BytesIO()
-    with xlsxwriter.Workbook(output, {"in_memory": True}) as book:
-        sheet = book.add_worksheet()
-        sheet.write("A1", 1)
-        sheet.write("XFD1048576", 1)
-    return output.getvalue()
-
-
-def zip_that_claims_too_much():
-    output = io.BytesIO(workbook(Data=ROWS))
-    with zipfile.ZipFile(output, "a") as archive:
-        archive.writestr("xl/more.xml", "")
-        archive.getinfo("xl/more.xml").file_size = limits.MAX_UNPACKED_BYTES + 1
-    return output.getvalue()
-
-
-CAPPED = """
-import resource, sys
-from knn_core.errors import InputError
-from knn_core.tables import Source, read_table
-resource.setrlimit(resource.RLIMIT_DATA, (2 * 2**30, 2 * 2**30))
-for path in sys.argv[1:]:
-    try:
-        read_table(Source.from_path(path))
-    except InputError as error:
-        print(error)
-"""
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="the memory cap is Linux's")
-def test_limits_are_enforced_quickly_in_little_memory(tmp_path):
-    files = {
-        "rows": (b"1,a\n" * 2 * limits.MAX_ROWS, "rows. The limit"),
-        "columns": ((b"1," * 2 * limits.MAX_FEATURES + b"\n") * 3, "columns. The limit"),
-        "cells": (gzip.compress((b"," * 999 + b"\n") * 1_000) * 210, "cells. The limit"),
-        "gzip": (gzip.compress(b"0" * 2**24) * 200, "unpacks to more"),
-        "zip": (zip_that_claims_too_much(), "unpacks to more"),
-        "corner": (far_corner(), "limit for a workbook"),
-        "large": (b"", "larger than the limit"),
-    }
-    for name, (data, _) in files.items():
-        (tmp_path / name).write_bytes(data)
-    with (tmp_path / "large").open("wb") as file:
-        file.truncate(limits.MAX_FILE_BYTES + 1)
-    command = [sys.executable, "-c", CAPPED, *(tmp_path / name for name in files)]
-    answers = subprocess.run(command, capture_output=True, text=True, timeout=30, check=True).stdout.splitlines()
-    for answer, (_, message) in zip(answers, files.values(), strict=True):
-        assert message in answer

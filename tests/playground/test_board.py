@@ -1,0 +1,144 @@
+"""What the Playground shows, without a browser."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+
+from knn_core.distances import METRICS
+from knn_core.errors import InputError
+from knn_core.playground import regions, working
+from knn_core.playground.actions import after
+from knn_core.playground.board import Board
+from knn_core.playground.frame import Screen, frame, without_known_parts
+from knn_core.playground.scene import TITLES, scene_of
+from knn_core.playground.stage import MOST_DRAWN
+from knn_core.study import Files
+from knn_core.tables import Source
+from knn_core.visit import Visit
+from tests import reference
+from tests.awkward import USABLE
+
+
+def dropped(board, x, y):
+    return after(board, {"kind": "drop", "side": 0, "place": [x, y]})
+
+
+def edited(board, stroke, *edit):
+    return after(board, {"kind": "edit", "stroke": stroke, "edit": list(edit)})
+
+
+def pane(board):
+    return json.loads(json.dumps(frame(board, Screen()), allow_nan=False))["panes"][0]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("data", [data for data in TITLES if data != "canvas"])
+def test_the_neighbours_are_those_of_the_full_model(data, metric):
+    board = dropped(Board.of(scene_of(data, n=60).tuned(k=5, metric=metric).but(shading=False)), 1.25, 2.5)
+    answer, drawn = board.answer(), pane(board)
+    assert drawn["star"] == pytest.approx([1.25, 2.5], abs=0.05)
+    if metric != "mahalanobis" or data not in ("khan", "expression", "penguins"):  # the reference cannot invert those
+        far = reference.distances(answer.model.points, answer.point[None], metric, 3.0)[0]
+        assert set(drawn["neighbours"]) == set(answer.model.rows[far <= np.sort(far)[:5][-1] + 1e-9] + 1)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("scale", ["standard", "none"])
+@pytest.mark.parametrize("name", USABLE)
+def test_awkward_tables_can_be_drawn_and_clicked(name, scale):
+    (visit := Visit()).upload(Files(Source("t.csv", USABLE[name])))
+    for metric in ("euclidean", "manhattan", "minkowski", "cosine", "hamming", "mahalanobis"):
+        visit.set(k=3, metric=metric, scale=scale)
+        left, right, bottom, top = pane(visit.board)["window"]
+        assert pane(dropped(visit.board, 0.3 * left + 0.7 * right, 0.4 * bottom + 0.6 * top))["lines"]
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev", "minkowski", "mahalanobis"])
+def test_the_ball_is_the_metrics_own(metric):
+    board = Board.of(scene_of("blobs").tuned(metric=metric, scale="standard"))
+    drawn, model = pane(board), board.answer().model
+    outline = drawn["star"] + drawn["radius"] * np.array(drawn["points"]["outline"])
+    far = reference.distances(model.points, board.answer().point[None], metric, 3.0)[0]
+    assert drawn["radius"] == pytest.approx(np.sort(far)[6])
+    for place in outline[::7]:
+        gap = model.classifier.move_(np.array([board.stage().prepared(place), board.answer().point]))
+        length = np.linalg.norm(gap[0] - gap[1], {"manhattan": 1, "chebyshev": np.inf, "minkowski": 3}.get(metric))
+        assert length == pytest.approx(drawn["radius"])
+
+
+@pytest.mark.parametrize("data", ["moons", "iris", "wine"])
+@pytest.mark.parametrize("weights", ["uniform", "distance"])
+def test_the_map_is_the_vote_on_a_slice_through_the_point(data, weights):
+    board = Board.of(scene_of(data).tuned(k=5, weights=weights))
+    stage, answer = board.stage(), board.answer()
+    winners, shares = regions.shading(answer.model, stage.view, answer.point, stage.window, 0.2)
+    xs, ys = regions.grid_over(stage.window, stage.view.units, winners.size)
+    points = stage.view.shift(answer.point, np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2))
+    assert winners.ravel().tolist() == answer.model.classifier.predict(points).tolist()
+    np.testing.assert_allclose(shares.ravel(), answer.model.classifier.predict_proba(points).max(axis=1))
+
+
+@pytest.mark.parametrize("data", ["moons", "wine"])
+def test_a_move_sends_neither_the_points_nor_the_map(data):
+    board, sent = Board.of(scene_of(data)), {}
+    without_known_parts(frame(board, Screen()), sent)
+    (moved,) = without_known_parts(frame(dropped(board, 1, 1), Screen()), sent)["panes"]
+    assert list(moved["points"]) == list(moved["map"]) == ["id"]
+
+
+def test_large_data_is_drawn_in_part_and_used_in_full():
+    board = Board.of(scene_of("moons", n=20_000))
+    assert len(pane(board)["points"]["x"]) == MOST_DRAWN and "3,000 of the 20,000" in pane(board)["caption"]
+    assert len(board.answer().model.rows) == 20_000
+
+
+def test_a_row_is_not_its_own_neighbour():
+    drawn = pane(Board.of(scene_of("iris").but(row=60)))
+    assert 61 not in drawn["neighbours"] and "Row 61 is" in drawn["panel"]
+
+
+def test_a_stroke_is_one_edit_and_a_bad_one_changes_nothing():
+    board = edited(Board.of(scene_of("ten_points")), 0.5, "add", 1, [], [3, 3.1])
+    board = edited(board, 0.5, "add", 1, [], [3, 3.1, 3.1, 3])
+    assert (len(board.dataset), len(board.scene.edits), board.answer().why.prediction) == (12, 1, 1)
+    with pytest.raises(InputError):
+        edited(board, 0.6, "erase", 0, [99], [])
+    assert len(after(board, {"kind": "undo"}).dataset) == 10
+
+
+def test_edits_come_back_with_their_data_and_old_settings_do_not_break_new_data():
+    visit = Visit()
+    visit.board = edited(visit.board, 0.5, "erase", 0, [0], [])
+    visit.set(k=150, metric="manhattan")
+    visit.choose_data("ten_points")
+    assert (visit.board.settings().k, visit.board.settings().metric) == (3, "manhattan")
+    visit.choose_data("moons")
+    assert len(visit.board.dataset) == 199
+
+
+def evaluated(latex):
+    """The value of a formula, by turning its LaTeX into Python."""
+    for pattern, python in {
+        r"\\sqrt\{([^{}]*)\}": r"(\1)**0.5",
+        r"\^\{([^{}]*)\}": r"**(\1)",
+        r"\\frac\{([^{}]*)\}\{([^{}]*)\}": r"(\1)/(\2)",
+        r"\|([^|]*)\|": r"abs(\1)",
+        r"\[([^]]*)\\ne([^]]*)\]": r"(\1!=\2)",
+        r"\\cdot|\\;": "*",
+        r"\^": "**",
+        r"\\max": "max",
+    }.items():
+        latex = re.sub(pattern, python, latex)
+    return eval(latex)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_the_working_adds_up(metric):
+    answer = Board.of(scene_of("iris").tuned(k=3, metric=metric).but(point=(5.0, 3.9, 4.4, 0.5))).answer()
+    for row, distance in working.ranking(answer)["distance"].items():
+        _, filled, result = working.formula(answer, row, distance).split(" = ")
+        assert evaluated(filled) == pytest.approx(distance, abs=2e-3, rel=2e-3)
+        assert float(result) == pytest.approx(distance, rel=1e-3)
