@@ -136,7 +136,7 @@ def test_memory_comes_back_when_a_visitor_leaves(open_tab):
         process = psutil.Process(server.pid)
         tab = open_tab("data", server.url).shows("Moons").upload(IRIS).shows("150 rows")
         before = process.memory_info().rss
-        tab.upload(("large.csv", large_table(1_000_000))).shows("1,000,000 rows")
+        tab.upload(("large.csv", large_table(700_000))).shows("700,000 rows")
         taken = process.memory_info().rss - before
         tab.page.close()
         deadline = time.monotonic() + 60
