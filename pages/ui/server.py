@@ -16,6 +16,7 @@ import streamlit as st
 from starlette.formparsers import MultiPartParser
 from streamlit.components.v1 import declare_component
 from streamlit.runtime import Runtime
+from streamlit.runtime.state import SessionState
 
 from knn_core.limits import MAX_FILE_BYTES
 
@@ -39,7 +40,12 @@ def _drop_expired_visits() -> bool:
     with suppress(AttributeError, RuntimeError):  # no server is running, as under Streamlit's AppTest
         sessions: Any = Runtime.instance()._session_mgr
         with sessions._storage_lock:
-            return bool(sessions._session_storage._cache.expire())
+            expired = sessions._session_storage._cache.expire()
+        for _, info in expired:  # emptied by hand, as Streamlit holds on to the last session that it served
+            info.session.shutdown()
+            info.session._session_state = SessionState()
+            info.session._fragment_storage.clear()
+        return bool(expired)
     return False
 
 

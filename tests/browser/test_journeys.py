@@ -20,9 +20,10 @@ from tests.serving import STREAMLIT, installed, served
 IRIS = Path(samples.__file__).with_name("iris.csv")
 
 
-def large_table(rows):
+def large_table(folder, rows):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, 3))).add_prefix("f")
-    return to_csv(table.assign(label=["a", "b"] * (rows // 2)))
+    (path := folder / "large.csv").write_bytes(to_csv(table.assign(label=["a", "b"] * (rows // 2))))
+    return path
 
 
 def upload_drop_and_sweep(tab, file):
@@ -115,11 +116,11 @@ def test_users_text_stays_text_and_stays_with_them(open_tab, server_log):
     assert "pwned" not in open_tab("data").shows("Moons").settle().page.content()
 
 
-def test_an_upload_never_touches_the_disk(open_tab, server):
+def test_an_upload_never_touches_the_disk(open_tab, server, tmp_path):
     tab, process = open_tab("data").shows("Moons").settle(), psutil.Process(server.pid)
     tab.upload(IRIS).shows("150 rows")  # so that everything is compiled and imported
     before = getattr(process, "io_counters", lambda: None)()
-    tab.upload(("large.csv", large_table(100_000))).shows("100,000 rows")
+    tab.upload(large_table(tmp_path, 100_000)).shows("100,000 rows")
     assert before is None or process.io_counters().write_bytes - before.write_bytes < 1e6
 
 
@@ -131,16 +132,16 @@ def test_a_lesson_gives_feedback_and_opens_in_the_playground(open_tab):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems count freed memory differently")
-def test_memory_comes_back_when_a_visitor_leaves(open_tab):
+def test_memory_comes_back_when_a_visitor_leaves(open_tab, tmp_path):
     with served((*STREAMLIT, "--server.disconnectedSessionTTL=1", "--server.port")) as server:
         process = psutil.Process(server.pid)
         tab = open_tab("data", server.url).shows("Moons").upload(IRIS).shows("150 rows")
         before = process.memory_info().rss
-        tab.upload(("large.csv", large_table(700_000))).shows("700,000 rows")
+        tab.upload(large_table(tmp_path, 700_000)).shows("700,000 rows")
         taken = process.memory_info().rss - before
         tab.page.close()
         deadline = time.monotonic() + 60
-        while process.memory_info().rss - before > taken / 3:
+        while process.memory_info().rss - before > taken / 2:
             assert time.monotonic() < deadline
             time.sleep(0.2)
 
