@@ -36,6 +36,10 @@ class Visit:
     def files_in_use(self) -> Files | None:
         return self.files if self.board.scene.recipe.data == UPLOAD else None
 
+    @property
+    def needs_sample_sheet(self) -> bool:
+        return self.draft is not None and self.draft.is_matrix
+
     def show(self, **changes: Any) -> None:
         self.board = self.board.showing(**changes)
 

@@ -42,6 +42,8 @@ def grid_controls() -> tuple[Grid, Split]:
     usual = list(
         dict.fromkeys(["euclidean", "manhattan", "chebyshev" if features < 100 else "correlation", settings.metric])
     )
+    if board.tuned is not None:  # adopting the best must not change what is swept
+        usual = list(board.tuned.metrics)
     metrics = remembered(st.pills, "Distances to try", usual, options=controls.METRIC_TITLES, **several)
     top_features = tuple(None if count == features else count for count in sorted(tops))
     ordered = tuple(name for name in controls.METRIC_TITLES if name in metrics)

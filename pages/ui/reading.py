@@ -11,6 +11,7 @@ from knn_core.errors import InputError
 from knn_core.study import SEPARATORS, Files, describe_reading
 from knn_core.tables import Choices, Loaded
 from pages.ui.features import narrowed
+from pages.ui.sources import sample_sheet
 from pages.ui.state import visit
 from pages.ui.text import plain, small_table
 from pages.ui.widgets import bound, choice, optional_number
@@ -128,7 +129,9 @@ def refusal() -> None:
     if (draft := current.draft) is None:
         return
     with st.container(border=True):
-        st.error(plain(current.problem))
+        (st.info if current.needs_sample_sheet and draft.sample_sheet is None else st.error)(plain(current.problem))
+        if current.needs_sample_sheet:
+            sample_sheet(draft)
         st.caption(f"You are still working with {plain(current.board.source.name)}.")
         if draft.label_columns:
             label_picker(draft, draft.choices.label)

@@ -36,7 +36,7 @@ def _served(folder: Path, version: str) -> str:
 
 
 def _drop_expired_visits() -> bool:
-    """Streamlit has no public way to do this; tests/browser checks that this one still works."""
+    """Streamlit has no public way to do this; a browser test checks that this one still works."""
     with suppress(AttributeError, RuntimeError):  # no server is running, as under Streamlit's AppTest
         sessions: Any = Runtime.instance()._session_mgr
         with sessions._storage_lock:

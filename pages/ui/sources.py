@@ -40,14 +40,15 @@ def own_data() -> None:
         source = paste("paste training") or source
     if source is not None:
         use(Files(source))
-    files = current.draft or current.files_in_use
-    if files is None:
-        return
-    # A gene matrix usually has no labels of its own, so its sample sheet is asked for in plain sight.
-    with st.container() if files.is_matrix else extras.popover("Labels in another file?"):
-        sheet = upload("Sample sheet: each sample's name and class", help="It is joined by sample name.")
-    if sheet is not None:
+    if (files := current.draft or current.files_in_use) is not None and not current.needs_sample_sheet:
+        with extras.popover("Another sample sheet" if files.sample_sheet else "Labels in another file?"):
+            sample_sheet(files)
+
+
+def sample_sheet(files: Files) -> None:
+    if sheet := upload("Sample sheet: each sample's name and class", help="It is joined by sample name."):
         use(files.with_sample_sheet(sheet))
+        st.rerun()
 
 
 def built_in_data() -> None:

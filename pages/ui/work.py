@@ -48,6 +48,13 @@ def fragment(show: Callable[..., None]) -> Callable[..., None]:
     return st.fragment(show_guarded)
 
 
+def _time_left(elapsed: float, share: float) -> str:
+    if elapsed < 5 or share <= 0:
+        return ""
+    seconds = elapsed * (1 - share) / share
+    return f", about {seconds / 60:.0f} min left" if seconds > 90 else f", about {seconds:.0f} s left"
+
+
 @contextmanager
 def working(text: str) -> Iterator[None]:
     """Show progress. Each update is also where Streamlit abandons the work, if a control has changed meanwhile."""
@@ -62,7 +69,7 @@ def working(text: str) -> Iterator[None]:
         if now >= due:
             due = now + _UPDATE_SECONDS
             shown = shown or place.container(key=f"progress-{time.monotonic_ns()}").empty()
-            shown.progress(min(1.0, share), text)
+            shown.progress(min(1.0, share), f"{text}: {share:.0%}{_time_left(now - started, share)}")
         if now > started + _LONG_SECONDS and room.is_crowded():
             time.sleep(min(0.3, 4 * (now - resumed)))  # a long job leaves a core to the others in the room
         resumed = time.monotonic()
