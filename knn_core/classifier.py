@@ -85,7 +85,7 @@ class KNNClassifier:
 
     def tally(self, found: Neighbours, ks: Ints) -> Votes:
         """Let neighbours that were already found vote."""
-        return vote(found.distances, self.labels_[found.rows], found.also_tied, ks, self.rules())
+        return vote(found.distances, self.labels_.take(found.rows), found.also_tied, ks, self.rules())
 
     def rules(self) -> Rules:
         worth = 1 / self.class_sizes_ if self.balance else np.ones(len(self.classes_))

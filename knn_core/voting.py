@@ -65,31 +65,32 @@ def _hold_votes(
     for query in range(len(distances)):
         far, label, totals = distances[query], labels[query], votes.shares[query]
         for c in range(len(totals)):
-            seated[c], nearest[c] = 0.0, np.inf
-        start = stop = 0
-        contenders = 0.0
+            seated[c], tied[c], nearest[c] = 0.0, 0.0, np.inf
+        start = stop = contenders = 0
         for turn in range(len(ks)):
             k = ks[turn]
             if k > stop:
                 # Rows nearer than the Kth have a whole seat each, and keep it for every larger K.
                 while start < k - 1 and (far[start] < far[k - 1] or not rules.fair):
-                    seated[label[start]] += weight(far[start], far[0], rules.by_distance)
-                    nearest[label[start]] = min(nearest[label[start]], far[start])
+                    c = label[start]
+                    seated[c] += weight(far[start], far[0], rules.by_distance)
+                    tied[c], nearest[c] = 0.0, min(nearest[c], far[start])
                     start += 1
                 # Rows exactly as far as the Kth contend for the seats that are left.
-                stop = k
-                while rules.fair and stop < len(far) and far[stop] == far[start]:
+                stop = start
+                while stop < k or (rules.fair and stop < len(far) and far[stop] == far[start]):
+                    c = label[stop]
+                    tied[c], nearest[c] = tied[c] + 1, min(nearest[c], far[stop])
                     stop += 1
                 contenders = stop - start
-                for c in range(len(totals)):
-                    tied[c] = also_tied[query, c] if rules.fair and stop == len(far) else 0
-                    contenders += tied[c]
-                for place in range(start, stop):
-                    tied[label[place]] += 1
+                if rules.fair and stop == len(far):  # so do those that did not fit in the list
+                    for c in range(len(totals)):
+                        tied[c] += also_tied[query, c]
+                        contenders += also_tied[query, c]
+                        nearest[c] = min(nearest[c], far[start] if tied[c] else np.inf)
             each = (k - start) / contenders * weight(far[start], far[0], rules.by_distance)
             for c in range(len(totals)):
                 totals[c] = (seated[c] + tied[c] * each) * rules.worth[c]
-                nearest[c] = min(nearest[c], far[start] if tied[c] else np.inf)
             votes.winners[query, turn], votes.draws[query, turn] = winner(totals, nearest, rules.fair)
         everything = 0.0
         for total in totals:

@@ -28,13 +28,10 @@ class Counts(NamedTuple):
 def count(truth: Ints, predicted: Ints, classes: int) -> Counts:
     """Counts for predictions of shape (rows, settings). A negative prediction is uncalled, and so not right."""
     settings = predicted.shape[1]
-    cells = np.arange(settings) * (classes + 1) + predicted + 1
-
-    def tally(which: Ints) -> Ints:
-        return np.bincount(which, minlength=settings * (classes + 1)).reshape(settings, -1)[:, 1:]
-
-    actual = np.broadcast_to(np.bincount(truth, minlength=classes), (settings, classes))
-    return Counts(tally(cells[predicted == truth[:, None]]), tally(cells.ravel()), actual)
+    cells = predicted + (np.arange(settings) * (classes + 1) + 1).astype(predicted.dtype)
+    tally = np.bincount((2 * cells + (predicted == truth[:, None])).ravel(), minlength=2 * settings * (classes + 1))
+    wrong, right = tally.reshape(settings, classes + 1, 2)[:, 1:].transpose(2, 0, 1)
+    return Counts(right, right + wrong, np.broadcast_to(np.bincount(truth, minlength=classes), (settings, classes)))
 
 
 def ratio(top: Any, bottom: Any) -> Floats:
