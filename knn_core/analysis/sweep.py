@@ -175,7 +175,12 @@ def _every_vote(model: Model, ks: Ints, weightings: Sequence[str]) -> tuple[int,
     classifier, rules = model.classifier, model.classifier.rules()
 
     def digest(found: Neighbours) -> tuple[Any]:
-        ballot = (found.distances, classifier.labels_.take(found.rows), found.also_tied, np.minimum(ks, found.rows.shape[1]))
+        ballot = (
+            found.distances,
+            classifier.labels_.take(found.rows),
+            found.also_tied,
+            np.minimum(ks, found.rows.shape[1]),
+        )
         winners = [vote(*ballot, rules._replace(by_distance=name == "distance")).winners for name in weightings]
         return (classifier.classes_.astype(np.int32)[np.hstack(winners)],)
 

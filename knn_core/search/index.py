@@ -12,6 +12,7 @@ from knn_core.distances import HAMMING, Ruler
 from knn_core.search.arrange import arrange
 from knn_core.search.copies import find_copies
 from knn_core.search.lanes import LANES
+from knn_core.search.ranking import make_ranking
 from knn_core.search.screen import make_bench
 from knn_core.search.settle import Neighbours, search_groups
 from knn_core.search.tree import build_tree
@@ -84,8 +85,7 @@ class Index:
             room = min(room, len(self.tree.rows) + 1)
             bench = make_bench(self.tree, k + leave_out, room)
             shared = (self.tree, _frozen(self.points), self.copies, self.ruler, bench)
-            scratch = (np.empty(room), np.empty(room, dtype=np.int64))
-            done = search_groups(*shared, queries, chosen, leave_out, found, *scratch, done)
+            done = search_groups(*shared, queries, chosen, leave_out, found, make_ranking(room), done)
             room *= 4
         return found
 

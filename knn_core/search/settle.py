@@ -10,6 +10,7 @@ from knn_core.distances import TOLERANCE, Ruler, distance
 from knn_core.search.copies import Copies
 from knn_core.search.heap import pop, push
 from knn_core.search.lanes import LANES
+from knn_core.search.ranking import Ranking, rank
 from knn_core.search.screen import Bench, screen
 from knn_core.search.tree import Tree
 
@@ -33,8 +34,7 @@ def search_groups(
     chosen: Ints,
     leave_out: bool,
     found: Neighbours,
-    lengths: Floats,
-    candidates: Ints,
+    ranking: Ranking,
     done: int,
 ) -> int:
     """Search `queries[chosen[done:]]` a group at a time. Returns how many are done: all, unless out of room."""
@@ -51,32 +51,17 @@ def search_groups(
         for lane in range(lanes):
             count = 0
             for entry in range(survivors):
-                candidates[np.uint64(count)] = bench.positions[entry]
+                ranking.rows[np.uint64(count)] = bench.positions[entry]
                 count += bench.masks[entry] >> lane & 1
-            for i in range(count):
-                candidates[i] = tree.order[candidates[i]]
-                lengths[i] = distance(ruler, queries[chosen[done]], points[candidates[i]])
-            _sort(lengths, candidates, count)
-            _seat(copies, lengths, candidates, count, chosen[done] if leave_out else -1, found, done)
+            query = queries[chosen[done]]
+            for i in range(np.uint64(count)):
+                ranking.rows[i] = tree.order[np.uint64(ranking.rows[i])]
+                ranking.lengths[i] = distance(ruler, query, points[np.uint64(ranking.rows[i])])
+            rank(ranking, count)
+            skip = chosen[done] if leave_out else -1
+            _seat(copies, ranking.sorted_lengths, ranking.sorted_rows, count, skip, found, done)
             done += 1
     return done
-
-
-@helper
-def _sort(lengths: Floats, rows: Ints, count: int) -> None:
-    """Shell sort, which on the usual short list is insertion sort."""
-    gap = 1
-    while gap * 12 < count:
-        gap = 3 * gap + 1
-    gap = gap // 3 if gap > 1 else 1
-    while gap:
-        for i in range(gap, count):
-            length, row = lengths[i], rows[i]
-            while i >= gap and lengths[i - gap] > length:
-                lengths[i], rows[i] = lengths[i - gap], rows[i - gap]
-                i -= gap
-            lengths[i], rows[i] = length, row
-        gap //= 3
 
 
 @helper
