@@ -1,5 +1,6 @@
 """A short Python script that gives the same predictions as the page. Users' text enters it only through `repr`."""
 
+import re
 from dataclasses import fields
 from typing import Any
 
@@ -15,11 +16,15 @@ import sys
 
 '''
 _HOMES = {
-    "Choices(": "tables", "Edit(": "playground.edits", "Files(": "study", "Grid(": "settings", "ReadOptions(": "tables",
-    "Recipe(": "data.generators", "Settings(": "settings", "Source.": "tables", "Split(": "analysis.splits",
-    "apply_edits(": "playground.edits", "built_in(": "playground.scene", "rows_for(": "study",
-    "to_csv(": "tables.export",
-}  # fmt: skip
+    "analysis.splits": ["Split"],
+    "data.generators": ["Recipe"],
+    "playground.edits": ["Edit", "apply_edits"],
+    "playground.scene": ["built_in"],
+    "settings": ["Grid", "Settings"],
+    "study": ["Files", "rows_for"],
+    "tables": ["Choices", "ReadOptions", "Source"],
+    "tables.export": ["to_csv"],
+}
 
 
 def _call(value: Any) -> str:
@@ -34,13 +39,8 @@ def _source(source: Source | None) -> str:
 
 def _script(scene: Scene, files: Files | None, settings: Settings, *ending: str) -> str:
     if scene.recipe.data == UPLOAD and files is not None:
-        arguments = [
-            _source(files.training),
-            _call(files.reading),
-            _call(files.choices),
-            _source(files.sample_sheet),
-            _source(files.new),
-        ]
+        arguments = [_source(files.training), _call(files.reading), _call(files.choices)]
+        arguments += [f"{name}={_source(file)}" for name in ("sample_sheet", "new") if (file := getattr(files, name))]
         lines = [
             "files = Files(",
             *(f"    {argument}," for argument in arguments),
@@ -53,7 +53,8 @@ def _script(scene: Scene, files: Files | None, settings: Settings, *ending: str)
         lines.append(f"dataset = apply_edits(dataset, {list(scene.edits)!r})")
     lines += [f"settings = {_call(settings)}", *ending, "sys.stdout.buffer.write(to_csv(predictions))"]
     body = "\n".join(lines)
-    imports = sorted(f"from knn_core.{home} import {name[:-1]}" for name, home in _HOMES.items() if name in body)
+    used = {home: [name for name in names if re.search(rf"\b{name}[(.]", body)] for home, names in _HOMES.items()}
+    imports = [f"from knn_core.{home} import {', '.join(names)}" for home, names in used.items() if names]
     return _OPENING + "\n".join(["from knn_core import workflow", *imports]) + f"\n\n{body}\n"
 
 

@@ -51,6 +51,7 @@ def browse(result: Classification, table: pd.DataFrame) -> None:
     columns["vote_share"] = st.column_config.ProgressColumn(
         help=_HINTS["vote_share"], format="percent", min_value=0, max_value=1
     )
+    columns["note"] = st.column_config.Column(width="medium" if any(result.evidence.notes[rows]) else "small")
     picked = st.dataframe(
         shown.set_axis(pd.Index(result.new.ids[rows], name="row")),
         height=min(250, 38 + 35 * len(rows)),

@@ -7,6 +7,7 @@ import streamlit as st
 
 from pages.ui import server
 from pages.ui.state import visit
+from pages.ui.widgets import on_page
 from pages.ui.work import guarded
 
 PAGES = ("data", "tune", "evaluate", "classify", "learn")
@@ -33,7 +34,8 @@ def run() -> None:
     visit()
     token = _inside_shell.set(True)
     try:
-        current.run()
+        with on_page(current.url_path):
+            current.run()
     finally:
         _inside_shell.reset(token)
 

@@ -1,6 +1,7 @@
 """Widgets whose values live in the visit, so that they carry across pages and can be set from elsewhere."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -15,10 +16,12 @@ T = TypeVar("T")
 
 def bound(widget: Callable[..., Any], label: str, value: Any, change: Callable[[Any], object], **options: Any) -> Any:
     """Show `value`, and call `change` with the new one when the visitor alters it."""
-    # A widget with other bounds is another widget to Streamlit, which must be given its value afresh.
-    key = f"{options.pop('key', label)} {options.get('min_value')} {options.get('max_value')}"
-    if key not in st.session_state or st.session_state[key] != value:
+    # On another page or with other bounds it is another widget to Streamlit, and must be given its value afresh.
+    place = (st.session_state.get("page"), options.get("min_value"), options.get("max_value"))
+    key, unconfirmed = f"{options.pop('key', label)} {place}", st.session_state.setdefault("unconfirmed", set())
+    if key not in st.session_state or st.session_state[key] != value or key in unconfirmed:
         st.session_state[key] = value
+        unconfirmed.add(key)
 
     def changed() -> None:
         try:
@@ -27,6 +30,14 @@ def bound(widget: Callable[..., Any], label: str, value: Any, change: Callable[[
             visit().notice = str(error)
 
     return widget(label, key=key, on_change=changed, **options)
+
+
+@contextmanager
+def on_page(name: str) -> Iterator[None]:
+    """A run that is cut short may never reach the browser, so the values that it set are set again by the next."""
+    st.session_state["page"] = name
+    yield
+    st.session_state["unconfirmed"] = set()
 
 
 def optional_number(label: str, step: Any = 1, **options: Any) -> None:

@@ -45,6 +45,17 @@ def test_upload_drop_and_sweep(open_tab):
     upload_drop_and_sweep(open_tab("data"), TABLES / "Iris.csv" if TABLES.exists() else IRIS)
 
 
+def test_the_data_and_the_settings_carry_across_the_pages(open_tab):
+    tab = (
+        open_tab().drawn().pick("Data", "Wine").pick("Distance", "Cosine").press("Settings").press("Nearer counts more")
+    )
+    tab.page.keyboard.press("Escape")
+    for page in ("Evaluate", "Tune", "Playground", "Evaluate"):
+        expect(tab.go(page).page.get_by_role("combobox", name="Data")).to_have_value("Wine")
+    expect(tab.page.get_by_role("combobox", name="Distance")).to_have_value("Cosine")
+    tab.press("Curves").shows("178 rows").shows("Cosine, nearer rows count more")
+
+
 def test_a_confusion_cell_opens_its_rows_and_a_row_opens_in_the_playground(open_tab):
     tab = open_tab("evaluate?data=iris").shows("called wrongly").settle()
     cell = tab.page.locator(".js-plotly-plot .textpoint").nth(7).bounding_box()
