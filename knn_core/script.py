@@ -34,7 +34,9 @@ def _call(value: Any) -> str:
 
 
 def _source(source: Source | None) -> str:
-    return "None" if source is None else f"Source.from_path({source.name!r})"
+    if source is None:
+        return "None"
+    return f"Source.from_path({source.name!r}{f', sheet={source.sheet!r}' if source.sheet else ''})"
 
 
 def _script(scene: Scene, files: Files | None, settings: Settings, *ending: str) -> str:

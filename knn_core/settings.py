@@ -78,6 +78,17 @@ class Grid:
     score: str = "accuracy"
     leeway: float = 0.0  # scores within this many standard errors of the best count as equal, and the largest K wins
 
+    @property
+    def swept(self) -> dict[str, tuple[Any, ...]]:
+        """The values tried for each setting other than K."""
+        axes = {
+            "metric": self.metrics,
+            "weights": self.weights,
+            "scale": self.scales,
+            "top_features": self.top_features,
+        }
+        return {name: values for name, values in axes.items() if values}
+
 
 def automatic_k(settings: Settings) -> Grid:
     return Grid(score="balanced_accuracy" if settings.balance else "accuracy", leeway=0.5)

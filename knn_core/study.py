@@ -1,5 +1,6 @@
 """A user's files, and the one path by which the pages, the command line and exported scripts read them."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,6 +10,8 @@ from knn_core.data.dataset import Dataset, NewRows
 from knn_core.errors import InputError
 from knn_core.tables import Choices, Loaded, ReadOptions, Source, Table, build_dataset, match_rows, read_table
 from knn_core.tables.export import to_csv
+from knn_core.tables.read import WORKBOOKS
+from knn_core.tables.workbook import read_workbook
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +98,15 @@ def rows_for(dataset: Dataset, files: Files | None, new: Source | None) -> tuple
     if matched.features != dataset.features:
         dataset = dataset.select(pd.Index(dataset.features).get_indexer(matched.features).tolist())
     return dataset, rows
+
+
+def sheets_of(source: Source) -> tuple[tuple[str, ...], str | None]:
+    """A workbook's sheets, and the one that is read. Any other file has none."""
+    if source.data.startswith(WORKBOOKS):
+        with suppress(InputError):
+            _, sheet, sheets = read_workbook(source.data, None)
+            return sheets, sheet
+    return (), None
 
 
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", " ": "space", "|": "bar"}

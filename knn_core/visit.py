@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,12 +12,19 @@ from knn_core.data.dataset import Dataset, NewRows
 from knn_core.data.generators import Recipe
 from knn_core.errors import InputError
 from knn_core.playground.board import Board
-from knn_core.playground.scene import UPLOAD, Scene, built_in, usual_settings
+from knn_core.playground.edits import Edit
+from knn_core.playground.scene import TYPED, UPLOAD, Scene, built_in, typed_point, usual_settings
 from knn_core.settings import Grid, Settings
 from knn_core.study import Files, rows_for
 from knn_core.tables import Source
 
-_REMEMBERED_EDITS = 20  # datasets whose edits are kept after the visitor turns to others
+_REMEMBERED = 20  # datasets whose edits and settings are kept after the visitor turns to others
+
+
+class _Kept(NamedTuple):
+    scene: Scene
+    adopted: tuple[Grid, Settings] | None
+    was_tuned: bool
 
 
 @dataclass(eq=False)
@@ -30,7 +37,7 @@ class Visit:
     second: dict[str, Source] = field(default_factory=dict)  # the "new" rows to classify, and the "test" table
     choices: dict[str, Any] = field(default_factory=dict)  # what each page's own controls are set to
     recipes: dict[str, Recipe] = field(default_factory=dict)  # the last recipe of each built-in dataset
-    _edited: dict[str, Scene] = field(default_factory=dict)
+    _kept: dict[str, _Kept] = field(default_factory=dict)
 
     @property
     def files_in_use(self) -> Files | None:
@@ -47,7 +54,7 @@ class Visit:
         self.board = self.board.set_to(self.board.scene.settings.but(**changes))
 
     def adopt(self, settings: Settings, grid: Grid) -> None:
-        self.board = self.board.set_to(settings, tuned=grid)
+        self.board = replace(self.board.set_to(settings), adopted=(grid, settings))
 
     def look_at(self, dataset: Dataset, row: int | Floats) -> None:
         """Make the new point one of the rows of `dataset`, or these values of its features."""
@@ -65,7 +72,8 @@ class Visit:
 
     def generate(self, recipe: Recipe) -> None:
         self._turn_to(recipe, built_in(recipe))
-        self.recipes[recipe.data] = recipe
+        if recipe.data == TYPED and (point := typed_point(recipe.table)):
+            self.show(point=point)
 
     def upload(self, files: Files) -> None:
         """Use these files or, if they cannot be used, keep the data as it is and remember why."""
@@ -98,27 +106,46 @@ class Visit:
         return self.board.memo.get(("rows", purpose), key, lambda: rows_for(*key))
 
     def _remember(self) -> None:
-        self.recipes[self.board.scene.recipe.data] = self.board.scene.recipe
-        if self.board.scene.edits:
-            self._edited[self.board.source.digest] = self.board.scene
-            self._edited = dict(list(self._edited.items())[-_REMEMBERED_EDITS:])
+        board, settings = self.board, self.board.scene.settings
+        self.recipes[board.scene.recipe.data] = board.scene.recipe
+        if board.scene.edits or board.adopted or settings.transform != "none" or settings.top_features:
+            self._kept[board.source.digest] = _Kept(board.scene, board.adopted, board.tuned is not None)
+            self._kept = dict(list(self._kept.items())[-_REMEMBERED:])
 
     def _turn_to(self, recipe: Recipe, dataset: Dataset, same_table: bool = False) -> None:
         self._remember()
-        old, before = self.board.scene, self.board.source
+        old, before, adopted = self.board.scene, self.board.source, self.board.adopted
         related = same_table or recipe.data == old.recipe.data != UPLOAD
-        settings = old.settings if related else _carried_over(old, recipe.data, len(dataset))
-        scene = old.but(recipe=recipe, settings=settings, edits=(), row=None, window=None)
-        if not related or (dataset.features, dataset.categories) != (before.features, before.categories):
+        same_columns = related and (dataset.features, dataset.categories) == (before.features, before.categories)
+        scene = old.but(recipe=recipe, edits=(), row=None, window=None)
+        if not same_columns:
             scene = scene.but(point=None, axes=None)
-        if self._edited and (edited := self._edited.pop(dataset.digest, None)):
-            scene = scene.but(edits=edited.edits, window=edited.window, axes=edited.axes)
-        self.board, self.draft, self.problem = Board(scene, dataset), None, ""
+        if not related:
+            scene, adopted = scene.but(settings=_carried_over(self.board, recipe.data, len(dataset))), None
+        if self._kept and (kept := self._kept.pop(dataset.digest, None)):
+            scene = scene.but(edits=kept.scene.edits, window=kept.scene.window, axes=kept.scene.axes)
+            if not related:
+                own = {name: getattr(kept.scene.settings, name) for name in ("transform", "top_features", "ranking")}
+                settings = kept.scene.settings if kept.was_tuned else scene.settings.but(**own)
+                scene, adopted = scene.but(settings=settings), kept.adopted
+        if same_table and _edits_fit(old.edits, before, dataset):
+            scene = scene.but(edits=old.edits)
+        elif related and old.edits and not scene.edits:
+            self.notice = "Your edits do not fit the changed data. They come back if you undo that change."
+        self.board, self.draft, self.problem = Board(scene, dataset, adopted), None, ""
 
 
-def _carried_over(scene: Scene, data: str, rows: int) -> Settings:
+def _edits_fit(edits: tuple[Edit, ...], before: Dataset, after: Dataset) -> bool:
+    """Whether edits of one table still mean the same with another choice of its columns."""
+    same_rows = (before.label, before.classes, len(before)) == (after.label, after.classes, len(after))
+    return bool(edits) and same_rows and (before.features == after.features or not any(edit.points for edit in edits))
+
+
+def _carried_over(board: Board, data: str, rows: int) -> Settings:
     """The settings for other data: those chosen by hand stay, if they still make sense."""
-    settings, was, usual = scene.settings, usual_settings(scene.recipe.data), usual_settings(data)
+    settings, was, usual = board.scene.settings, usual_settings(board.scene.recipe.data), usual_settings(data)
+    if board.tuned is not None:
+        return Settings(**usual)
     by_hand = settings.k != was["k"] and (settings.k or 0) < rows
     return replace(
         settings,

@@ -267,7 +267,9 @@ def classify(dataset: Dataset, new: NewRows, settings: Settings, least_share: fl
         truth = pd.Index(classes).get_indexer(new.labels[rows])
         shares = np.pad(evidence.shares[rows], ((0, 0), (0, len(classes) - len(dataset.classes))))
         majority = int(dataset.class_sizes.argmax())
-        outcomes = Outcomes(classes, new.ids[rows], truth, evidence.predicted[rows], shares, majority)
+        outcomes = Outcomes(
+            classes, new.ids[rows], truth, evidence.predicted[rows], shares, majority, copied=evidence.copied(rows)
+        )
         method = f"a separate test table of {counted(len(rows), 'labelled row')}"
         used = np.isin(np.arange(len(dataset.features)), model.preparation.owners).astype(np.int64)
         chosen = used if settings.top_features else None

@@ -28,9 +28,9 @@ def training_step() -> None:
         sources.use(Files(source))
     dataset = current.board.dataset
     with said.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(
-            f"**{plain(dataset.name)}**: {len(dataset):,} rows, predicting **{plain(dataset.label)}**", width="content"
-        )
+        guess = " (a guess)" if current.files_in_use and current.files_in_use.loaded.label_guessed else ""
+        predicting = f"{len(dataset):,} rows, predicting **{plain(dataset.label)}**{guess}"
+        st.markdown(f"**{plain(dataset.name)}**: {predicting}", width="content")
         st.page_link("pages/data.py", label="Change", icon=":material/edit:")
 
 
@@ -50,7 +50,8 @@ def new_rows_step() -> str:
             current.give("new", source)
         st.rerun()
     if origin in ("file", "paste") and "new" in current.second:
-        said.markdown(f"**{plain(current.second['new'].name)}**", width="content")
+        with said:
+            sources.second_table("new")
     return origin
 
 

@@ -10,7 +10,7 @@ from knn_core.analysis.splits import SPLITS, Split
 from knn_core.report import html_report
 from knn_core.script import evaluation_script
 from knn_core.workflow import Evaluation
-from pages.ui import controls, diagnosis, downloads, scoring
+from pages.ui import controls, diagnosis, downloads, scoring, sources
 from pages.ui.shell import page
 from pages.ui.state import visit
 from pages.ui.text import lead, notes, plain
@@ -39,7 +39,8 @@ def evaluated(split: Split | None) -> Evaluation | None:
         current.give("test", source)
     if "test" not in current.second:
         return None
-    st.caption(f"Testing on {plain(current.second['test'].name)}.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        sources.second_table("test")
     with st.spinner("Reading the table", show_time=True):
         key = (*current.rows("test"), current.board.fitting())
     return current.board.memo.get("test", key, lambda: workflow.evaluate_on(*key))

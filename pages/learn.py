@@ -15,7 +15,6 @@ def show() -> None:
     linked = next((number for number in lessons if str(number) == st.query_params.get("lesson")), 1)
     titles = {number: f"{number}\\. {lesson.SHORT}" for number, lesson in lessons.items()}
     number = one_of(_CHOICE, titles, visit().choices.setdefault(_CHOICE, linked), label_visibility="collapsed")
-    st.query_params["lesson"] = str(number)
     st.title(lessons[number].TITLE, anchor=False)
     lessons[number].show()
     if number + 1 in lessons:

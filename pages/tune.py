@@ -25,7 +25,7 @@ def grid_controls() -> tuple[Grid, Split]:
     several = {"selection_mode": "multi"}
     with controls.bar():
         controls.data_picker()
-        largest = remembered(st.slider, "Largest K", 30, min_value=2, max_value=max(3, min(200, len(board.dataset))))
+        largest = remembered(st.slider, "Largest K", 50, min_value=2, max_value=max(3, min(200, len(board.dataset))))
         score = remembered(st.selectbox, "Best by", "accuracy", options=SCORES, width=190)
         with st.popover("Sweep more"):
             weights = remembered(st.pills, "Votes to try", [], options=controls.WEIGHT_TITLES, **several)
@@ -95,7 +95,9 @@ def show() -> None:
     with headline:
         announce(tuning, grid)
     downloads.chart(figures.curves(tuning.table, grid.score, tuning.best), "curves", curves)
-    left.caption("Solid: rows held out by cross-validation, with the spread across folds. Dotted: the training rows.")
+    left.caption(
+        "Solid: rows held out by cross-validation, with the best one's spread across folds. Dotted: the training rows."
+    )
     downloads.chart(figures.heatmap(tuning.table, grid.score, tuning.best), "heatmap", right)
     with right.container(horizontal=True, vertical_alignment="bottom"):
         downloads.table("All scores (CSV)", lambda: tuning.ranked(grid.score), "sweep")

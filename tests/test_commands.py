@@ -52,6 +52,19 @@ def test_classify_fills_in_blank_labels(tmp_path):
     assert len(as_table(knn_lab("classify", path).stdout)) == 3
 
 
+def test_training_rows_are_not_passed_off_as_unseen(train):
+    assert "40 of the 40 are copies of training rows" in knn_lab("evaluate", train, "--test", train).stdout
+
+
+def test_new_rows_on_another_sheet_and_a_year_that_is_not_the_label(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "book.xlsx", engine="xlsxwriter") as book:
+        table = GOOD.rename(columns={"label": "Sorte"}).assign(Jahr=[2019, 2020, 2021, 2021] * 10)
+        table.to_excel(book, sheet_name="Data", index=False)
+        table[:3].drop(columns="Sorte").to_excel(book, sheet_name="New", index=False)
+    assert as_json("inspect", path)["label"] == "Sorte"
+    assert len(as_table(knn_lab("classify", path, path, "--new-sheet", "New").stdout)) == 3
+
+
 def test_an_output_never_replaces_an_input(train, tmp_path):
     before = train.read_bytes()
     assert knn_lab("classify", train, train, "-o", train).status == 2 and train.read_bytes() == before

@@ -25,6 +25,7 @@ class Outcomes:
     shares: Floats
     majority: int  # the commonest class among the training rows
     groups: Ints | None = None
+    copied: int = 0  # how many are copies of training rows, if that is more than chance explains
 
     @cached_property
     def counts(self) -> Counts:
@@ -54,6 +55,11 @@ class Outcomes:
 
     def verdict(self) -> str:
         """How good is this, and does it beat guessing?"""
+        if self.copied:
+            return (
+                f"Right on {percent(self.scores['accuracy'])} of these rows, but {self.copied:,} of the "
+                f"{len(self.truth):,} are copies of training rows, so that is no guide to how it will do on new ones."
+            )
         low, high = self.interval
         guess = f"always guessing the commonest class, which gets {percent(self.baseline)}"
         if low > self.baseline:

@@ -36,6 +36,13 @@ class Evidence:
     neighbours: Ints  # positions in the dataset, or -1
     distances: Floats
     notes: NDArray[Any]
+    repeating: float  # the share of the training rows that have a copy among the others
+
+    def copied(self, rows: Ints) -> int:
+        """How many of these rows are copies of training rows, or 0 if about as many would be by chance."""
+        copies = int(np.sum(self.distances[rows, 0] == 0))
+        chance = self.repeating + 3 * np.sqrt(self.repeating * (1 - self.repeating) / len(rows))
+        return copies if copies > (chance + 0.05) * len(rows) else 0
 
     @property
     def doubtful(self) -> Flags:
@@ -80,7 +87,8 @@ def gather_evidence(model: Model, values: Floats, least_share: float = 0.0) -> E
         called, arrays = model.search(points, empty, max(k, int(others[-1])), digest)
     votes = model.widen(called, Votes(*arrays[:3]))
     distances = spread_out(called, arrays[6], np.nan)
-    far = distances[:, 0] > usual_distance(model) * (1 + TOLERANCE)
+    usual = own_distances(model)
+    far = distances[:, 0] > np.percentile(usual, _USUAL, method="higher") * (1 + TOLERANCE)
     weak = called & (votes.shares.max(axis=1) < least_share * (1 - TOLERANCE))
     last_seat = "and the earlier took it" if model.settings.ties == "first" else "and share it"
     remarks = {
@@ -101,16 +109,16 @@ def gather_evidence(model: Model, values: Floats, least_share: float = 0.0) -> E
         neighbours=spread_out(called, model.rows[arrays[5]], -1),
         distances=distances,
         notes=_notes(remarks),
+        repeating=float(np.mean(usual == 0)),
     )
 
 
-def usual_distance(model: Model) -> float:
-    """The distance within which nearly every training row has another."""
+def own_distances(model: Model) -> Floats:
+    """For a sample of the training rows, the distance to the nearest other one."""
     if len(model.rows) < 2:
-        return np.inf
+        return np.array([np.inf])
     own = np.searchsorted(model.rows, stratified_sample(model.dataset, _USUAL_SAMPLE, rows=model.rows))
-    (distances,) = model.classifier.index_.search_own(own, 1, lambda found: (found.distances[:, 0],))
-    return float(np.percentile(distances, _USUAL, method="higher"))
+    return model.classifier.index_.search_own(own, 1, lambda found: (found.distances[:, 0],))[0]
 
 
 def _notes(remarks: dict[str, Flags]) -> NDArray[Any]:

@@ -10,7 +10,15 @@ from knn_core import workflow
 from knn_core.analysis.scores import SCORES
 from knn_core.analysis.splits import Split
 from knn_core.cli import printing
-from knn_core.cli.options import files_from, model_options, settings_from, split_option, table_options, whole_number
+from knn_core.cli.options import (
+    files_from,
+    model_options,
+    new_sheet_option,
+    settings_from,
+    split_option,
+    table_options,
+    whole_number,
+)
 from knn_core.errors import InputError
 from knn_core.launcher import launch
 from knn_core.settings import Grid
@@ -109,6 +117,7 @@ def tune(as_json: bool, folds: str, max_k: int, score: str, full: bool, **option
 @model_options
 @split_option
 @click.option("--test", metavar="TABLE", help="Score on this table instead of cross-validating.")
+@new_sheet_option
 @click.option("--report", metavar="OUT.html", help="Also write a self-contained report.")
 def evaluate(as_json: bool, folds: str, test: str | None, report: str | None, **options: Any) -> None:
     """Score the classifier on rows that it has not seen."""
@@ -133,6 +142,7 @@ def evaluate(as_json: bool, folds: str, test: str | None, report: str | None, **
 @table_options
 @click.argument("new", required=False)
 @model_options
+@new_sheet_option
 @click.option(
     "--min-share", type=click.FloatRange(0, 1), default=0.0, help="Leave a row uncalled below this vote share."
 )

@@ -63,6 +63,7 @@ model_options = _together(
     click.option("--seed", type=click.IntRange(0), metavar="N", help="Seed of the folds. [0]"),
 )
 
+new_sheet_option = click.option("--new-sheet", metavar="NAME", help="The worksheet of the second table. [guessed]")
 split_option = click.option("--folds", metavar="N|loo|holdout", default="5", help="How rows are held out. [5]")
 
 
@@ -94,7 +95,7 @@ def files_from(options: Options, new: str | None = None) -> Files:
         ReadOptions(**reading),
         Choices(options["label"], names("features") or None, names("ignore"), names("keep"), options["group"]),
         Source.from_path(options["labels"]) if options["labels"] else None,
-        None if new is None else Source.from_path(new),
+        None if new is None else Source.from_path(new, options["new_sheet"]),
     )
 
 

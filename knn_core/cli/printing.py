@@ -94,6 +94,7 @@ def scores(evaluation: Evaluation) -> dict[str, Any]:
     outcomes = evaluation.outcomes
     return {
         **outcomes.scores,
+        "verdict": outcomes.verdict(),
         "interval": outcomes.interval,
         "baseline": outcomes.baseline,
         "k": evaluation.settings.k,

@@ -10,7 +10,7 @@ from knn_core.analysis.splits import stratified_sample
 from knn_core.arrays import Ints
 from knn_core.data.dataset import Dataset
 from knn_core.data.prepare import Preparation
-from knn_core.figures.style import COLOURS, RAMP, colour, figure, literal, named_axis
+from knn_core.figures.style import COLOURS, NEUTRAL, RAMP, colour, figure, literal, named_axis
 
 _MOST_BARS = 30
 _MOST_SAMPLES = 300
@@ -91,6 +91,7 @@ def distance_parts(parts: pd.DataFrame, neighbours: list[str], most: int = 12) -
     """Each feature's part in the distance to each neighbour, the features that count most first."""
     parts = parts[parts.mean().sort_values(ascending=False, kind="stable").index[:most]]
     cells = {"type": "heatmap", "z": parts.to_numpy().T, "zmin": 0, "colorscale": RAMP, "showscale": False}
+    cells |= {"zmax": 1.8 * parts.max(axis=None), "textfont": {"color": NEUTRAL}}
     cells |= {
         "texttemplate": "%{z:.1~%}" if parts.max(axis=None) < 0.1 else "%{z:.0%}",
         "xgap": 2,

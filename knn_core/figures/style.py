@@ -20,7 +20,7 @@ SHAPES = {
 NEUTRAL = "#8a8f98"
 # Settings are told apart by other colours than classes are (Tol's muted set).
 SETTING_COLOURS = ("#7a6ff0", "#2aa198", "#cc6677", "#b8a032", "#aa4499", "#5fa8d3", "#3f9142", "#b5651d", "#8a8f98")
-RAMP = [[0, "rgba(122,111,240,0.04)"], [1, "rgba(122,111,240,0.85)"]]
+RAMP = [[0, "rgba(122,111,240,0.12)"], [1, "rgba(122,111,240,0.85)"]]
 
 
 def colour(label: int) -> str:

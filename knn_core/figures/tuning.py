@@ -14,7 +14,7 @@ from knn_core.distances import METRICS
 from knn_core.figures.style import RAMP, SETTING_COLOURS, colour, figure, named_axis, shape
 
 _STAR = {"symbol": "star", "size": 17, "color": "#f5c518", "line": {"color": "#444", "width": 1}}
-_MOST_BANDS = 4  # with more curves than this, only the best shows its spread and its training score
+_MOST_DOTTED = 4  # with more curves than this, only the best shows its training score
 
 
 def _lines(table: pd.DataFrame) -> pd.Series:
@@ -42,14 +42,16 @@ def curves(table: pd.DataFrame, score: str, best: int | None = None) -> go.Figur
     for number, (name, part) in enumerate(table.groupby(names, sort=False)):
         ink, k, held = SETTING_COLOURS[number % len(SETTING_COLOURS)], part["k"].to_numpy(), part[score].to_numpy()
         line = {"type": "scatter", "mode": "lines" if len(k) > 1 else "markers", "legendgroup": name, "x": k}
-        detailed = names.nunique() <= _MOST_BANDS or best in part.index
-        if detailed and not np.isnan(spread := part[f"{score}_sd"].to_numpy()).any():
+        detailed = names.nunique() <= _MOST_DOTTED or best in part.index
+        if (best in part.index or names.nunique() == 1) and not np.isnan(
+            spread := part[f"{score}_sd"].to_numpy()
+        ).any():
             band = {
                 "x": np.r_[k, k[::-1]],
                 "y": np.r_[held + spread, (held - spread)[::-1]].clip(max=1),
                 "fill": "toself",
             }
-            band["fillcolor"] = "rgba({},{},{},0.10)".format(*ImageColor.getrgb(ink))
+            band["fillcolor"] = "rgba({},{},{},0.16)".format(*ImageColor.getrgb(ink))
             traces.append(line | band | {"line": {"width": 0}, "showlegend": False, "hoverinfo": "skip"})
         traces.append(line | {"y": held, "name": name, "line": {"color": ink, "width": 2.5}, "hovertemplate": hover})
         if detailed and f"training_{score}" in part:

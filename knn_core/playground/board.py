@@ -29,7 +29,7 @@ _BLANK_WINDOW = (0.0, 10.0, 0.0, 10.0)
 class Board:
     scene: Scene
     source: Dataset  # before the scene's edits
-    tuned: Grid | None = None  # the sweep that the settings were adopted from
+    adopted: tuple[Grid, Settings] | None = None  # the last sweep whose best was taken, and that best
     slice: object = field(default_factory=object)  # stays the same while the point only slides along the plot
     stroke: float | None = None  # the gesture that is still making the last edit
     memo: Memo = field(default_factory=Memo)
@@ -43,14 +43,22 @@ class Board:
         moved = not changes.keys().isdisjoint({"point", "row"})
         return replace(self, scene=self.scene.but(**changes), slice=object() if moved else self.slice)
 
-    def set_to(self, settings: Settings, tuned: Grid | None = None) -> "Board":
+    def set_to(self, settings: Settings) -> "Board":
         """Other settings. The point and the zoom stay, unless they would now mean something else."""
         old, board = self.scene.settings, self.showing(settings=settings)
         if settings.transform != old.transform:
             board = board.showing(point=None, window=None)
         elif len(self.source.features) > 2 and _preparation(settings) != _preparation(old):
             board = board.showing(window=None)
-        return replace(board, tuned=tuned)
+        return board
+
+    @property
+    def tuned(self) -> Grid | None:
+        """The sweep that picked the current settings, if one did."""
+        if self.adopted is None:
+            return None
+        (grid, best), settings = self.adopted, self.scene.settings
+        return grid if all(getattr(best, name) == getattr(settings, name) for name in ("k", *grid.swept)) else None
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -130,13 +138,7 @@ class Board:
     ) -> workflow.Tuning:
         """The whole sweep. While it is slow in coming, `arriving` is shown what there is so far."""
         # Adopting the best changes only settings that the grid overrides, which must not start the sweep again.
-        swept = {
-            "metric": grid.metrics,
-            "weights": grid.weights,
-            "scale": grid.scales,
-            "top_features": grid.top_features,
-        }
-        settings = self.scene.settings.but(k=None, **{name: values[0] for name, values in swept.items() if values})
+        settings = self.scene.settings.but(k=None, **{name: values[0] for name, values in grid.swept.items()})
 
         def sweep() -> workflow.Tuning:
             due = time.monotonic() + _PATIENCE

@@ -3,7 +3,6 @@
 The points and the map are "parts": each has an `id`, and travels only when the browser does not have it yet.
 """
 
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -12,14 +11,13 @@ import numpy as np
 
 from knn_core.arrays import Floats
 from knn_core.distances import HAMMING
-from knn_core.errors import InputError
 from knn_core.figures.images import map_image, region_image
 from knn_core.figures.style import COLOURS, SHAPES, literal, shape
 from knn_core.playground import panel, regions
 from knn_core.playground.board import MAIN, RIVAL, Board
 from knn_core.playground.edits import is_flat
-from knn_core.playground.link import to_query
-from knn_core.playground.scene import Scene, Window
+from knn_core.playground.link import address_of
+from knn_core.playground.scene import Window
 from knn_core.playground.stage import Answer, Stage, largest_k, rounded
 
 Json = dict[str, Any]
@@ -53,10 +51,12 @@ def frame(board: Board, screen: Screen) -> Json:
         "fixed": screen.fixed,
         "presenting": scene.presenting,
         "hidden": scene.hidden,
+        "working": scene.working,
+        "data": board.source.name,
         "largestK": largest_k(rows),
         "canPlace": is_flat(board.source) and scene.settings.transform == "none" and not scene.settings.top_features,
         "canUndo": bool(scene.edits),
-        "link": _link(scene) if screen.full and not screen.busy else None,
+        "link": address_of(scene) if screen.full and not screen.busy else None,
     }
 
 
@@ -69,12 +69,6 @@ def without_known_parts(whole: Json, sent: dict[Any, int]) -> Json:
                 pane[name] = {"id": part["id"]} if sent.get((side, name)) == part["id"] else part
                 sent[side, name] = part["id"]
     return whole | {"panes": panes}
-
-
-def _link(scene: Scene) -> str:
-    with suppress(InputError):
-        return "" if scene == Scene() else to_query(scene)
-    return ""
 
 
 def _pane(board: Board, side: int, screen: Screen) -> Json:
@@ -142,6 +136,7 @@ def _points(stage: Stage) -> Json:
         "serials": stage.dataset.row_serials[rows].tolist(),
         "names": [str(name)[:40] for name in stage.dataset.row_ids[rows].tolist()],
         "units": stage.view.units.tolist(),
+        "snaps": not stage.view.free,
         "outline": None if outline is None or not np.isfinite(outline).all() else outline.tolist(),
         **_legend(stage.dataset.classes, stage.labels, stage.view.titles),
     }

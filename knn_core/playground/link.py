@@ -57,10 +57,20 @@ def to_query(scene: Scene) -> str:
     return link
 
 
+def address_of(scene: Scene) -> str:
+    """The query to keep in the address bar, so that a reload loses as little as it can."""
+    try:
+        return "" if scene == Scene() else to_query(scene)
+    except InputError:
+        return f"data={UPLOAD}" if scene.recipe.data == UPLOAD else f"data={scene.recipe.data}"
+
+
 def from_query(query: Mapping[str, str]) -> Scene:
     """The scene that a link asks for. Any fault in it raises InputError, whose message repeats none of the link."""
     if query.get("v", VERSION) != VERSION:
         raise InputError("This link is damaged, or comes from a newer KNN Lab.")
+    if query.get("data") == UPLOAD:
+        raise InputError("An upload is not kept in a link, or across a reload. Upload it again on the Data page.")
     try:
         if sum(map(len, query.values())) > MAX_LINK_CHARACTERS:
             raise ValueError

@@ -118,8 +118,10 @@ def _strip(stage: Stage, answer: Answer) -> str:
 def _score(board: Board, side: int) -> str:
     if board.dataset.values.size <= _SCORED_CELLS and np.count_nonzero(board.dataset.class_sizes) > 1:
         with suppress(InputError):
-            accuracy = board.evaluation(side=side).outcomes.scores["accuracy"]
-            return f'<p class="score">These settings get <b>{percent(accuracy)}</b> of held-out rows right.</p>'
+            evaluation = board.evaluation(side=side)
+            accuracy, k = percent(evaluation.outcomes.scores["accuracy"]), evaluation.settings.k
+            who = "These settings get" if board.fitting(side).k in (None, k) else f"K = {k}, the most in a fold, gets"
+            return f'<p class="score">{who} <b>{accuracy}</b> of held-out rows right.</p>'
     return ""
 
 

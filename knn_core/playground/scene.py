@@ -1,5 +1,6 @@
 """Everything that decides what the Playground shows."""
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,7 +11,8 @@ from knn_core.errors import InputError
 from knn_core.limits import MAX_TYPED_CHARACTERS
 from knn_core.playground.edits import Edit
 from knn_core.settings import Settings
-from knn_core.tables import Choices, ReadOptions, Source, build_dataset, read_table
+from knn_core.tables import Choices, Loaded, ReadOptions, Source, build_dataset, read_table
+from knn_core.wording import named
 
 UPLOAD, TYPED = "upload", "typed"
 
@@ -20,6 +22,9 @@ TITLES = {
     **{key: sample.title for key, sample in SAMPLES.items()},
 }
 EXAMPLE_TABLE = "x, y, class\n1, 2, yes\n2, 1, yes\n3, 3, yes\n5, 4, no\n6, 6, no\n4, 6, no\n"
+
+_COUNTERS = ("id", "row", "no", "no.", "#")
+_VARIABLE = re.compile(r"([a-hx-z]|feature|column)[ _]?\d*", re.IGNORECASE)
 
 Window = tuple[float, ...]  # left, right, bottom, top
 
@@ -61,15 +66,30 @@ def scene_of(data: str, **recipe: Any) -> Scene:
 def built_in(recipe: Recipe) -> Dataset:
     if recipe.data in SAMPLES:
         return load_sample(recipe.data)
-    return typed_table(recipe.table or EXAMPLE_TABLE) if recipe.data == TYPED else generate(recipe)
+    return _typed_table(recipe.table).dataset if recipe.data == TYPED else generate(recipe)
 
 
-def typed_table(text: str) -> Dataset:
-    """The last column is the class. In so small a table 1, 2, 3 is no row counter, so all numbers are used."""
+def typed_point(text: str) -> tuple[float, ...] | None:
+    """The features of the first row whose class is blank or a question mark."""
+    asked = _typed_table(text).unlabelled
+    return None if asked is None else tuple(asked.values[0].tolist())
+
+
+def _typed_table(text: str) -> Loaded:
+    """The last column is the class, and every column of numbers is a feature unless it numbers the rows."""
     if len(text) > MAX_TYPED_CHARACTERS:
         raise InputError(f"A typed table holds at most {MAX_TYPED_CHARACTERS:,} characters. Upload a longer one.")
-    table = read_table(Source(TITLES[TYPED], text.encode(errors="replace")), ReadOptions(genes_in_rows=False))
+    source = Source(TITLES[TYPED], (text or EXAMPLE_TABLE).encode(errors="replace"))
+    table = read_table(source, ReadOptions(genes_in_rows=False))
     *others, label = table.columns
+    counts_up = len(others) > 2 and table.numbers[:, 0].tolist() == list(range(1, len(table) + 1))
+    counters = [name for name in others if name.casefold() in _COUNTERS]
+    if counts_up and not counters and not _VARIABLE.fullmatch(others[0]):
+        counters = others[:1]
     numbers = [name for name, numeric in zip(others, table.mostly_numbers, strict=False) if numeric]
-    keep = tuple(name for name in numbers if name.casefold() not in ("id", "row", "no", "no.", "#"))
-    return build_dataset(table, Choices(label, keep=keep, group="")).dataset
+    keep = tuple(name for name in numbers if name not in counters)
+    loaded = build_dataset(table, Choices(label, ignore=tuple(counters), keep=keep, group=""))
+    if not loaded.ignored:
+        return loaded
+    note = f"Not used as features: {named(loaded.ignored)}. To use a column that counts 1, 2, 3, call it x."
+    return replace(loaded, dataset=replace(loaded.dataset, notes=(*loaded.dataset.notes, note)))

@@ -51,7 +51,7 @@ def _read(source: Source, options: ReadOptions, like: Table | None) -> Table:
     geo_line = None
 
     if data.startswith(WORKBOOKS):
-        grid, sheet, sheets = read_workbook(data, options.sheet)
+        grid, sheet, sheets = read_workbook(data, options.sheet or source.sheet)
         layout, kind = replace(layout, sheet=sheet), "workbook"
     elif data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:200]):
         grid, layout, kind = read_parquet(data), replace(layout, header=1), "Parquet"
@@ -65,7 +65,7 @@ def _read(source: Source, options: ReadOptions, like: Table | None) -> Table:
 
     table = cut_table(source.name, Cells.of(grid), layout, like)
     notes = table.notes
-    if len(sheets) > 1 and options.sheet is None:
+    if len(sheets) > 1 and not (options.sheet or source.sheet):
         notes = (f"Read the sheet {quoted(sheet)}. The workbook has {named(sheets)}.", *notes)
     table = replace(table, asked=options, format=kind + ", gzip" * packed, sheets=sheets, notes=notes)
     table = settle_decimals(table, like.layout.decimal if like else None)

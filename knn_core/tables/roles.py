@@ -63,7 +63,8 @@ def find_candidates(columns: Columns, about: Mapping[str, pa.Array]) -> list[Can
         is_text = (kinds == TEXT).sum() >= (kinds >= PLAIN).sum()
         found.append(Candidate(name, *variety(texts), bool(is_text), _has_digits(texts), IN_SHEET))
 
-    useful = [column for column in columns.named if column not in columns.reasons] or [-1]
+    useful = [column for column in columns.named if column not in columns.reasons and not _has_years(columns, column)]
+    useful = useful or [-1]
     places = {useful[0]: FIRST, useful[-1]: LAST}
     texts_first = np.flatnonzero(~columns.numeric & (table.text_counts > 0))[: 3 * MOST_OPTIONS].tolist()
     for column in sorted({*columns.named, *texts_first, 0, len(table.columns) - 1}):
@@ -82,6 +83,11 @@ def _has_few_values(columns: Columns, column: int) -> bool:
         return columns.is_whole(column) or len(np.unique(columns.table.numbers[columns.sample, column])) <= min(
             10, len(columns.sample) / 3
         )
+
+
+def _has_years(columns: Columns, column: int) -> bool:
+    values = columns.table.numbers[columns.sample, column]
+    return bool(np.all((values >= 1900) & (values <= 2100) & (values == values.round())))
 
 
 def _has_digits(texts: pa.Array) -> bool:

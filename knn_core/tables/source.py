@@ -26,9 +26,10 @@ class Source:
 
     name: str
     data: bytes = field(repr=False)
+    sheet: str | None = None  # the part of a workbook that is meant
 
     @classmethod
-    def from_path(cls, path: str | os.PathLike[str]) -> Source:
+    def from_path(cls, path: str | os.PathLike[str], sheet: str | None = None) -> Source:
         path = Path(path)
         try:
             if path.is_dir():
@@ -41,7 +42,7 @@ class Source:
             raise InputError(f"The file {path} does not exist.") from None
         except OSError as error:
             raise InputError(f"The file {path} cannot be read: {error.strerror}.") from None
-        return cls(os.fsencode(path.name).decode(errors="replace"), data)
+        return cls(os.fsencode(path.name).decode(errors="replace"), data, sheet)
 
 
 def check_size(size: int) -> None:

@@ -23,6 +23,8 @@ def show_working(board: Board, side: int = 0) -> None:
         st.subheader(f"{next(steps)}. Measure")
         if note := working.BEFORE_MEASURING.get(answer.model.settings.metric):
             st.markdown(note)
+        if len(answer.model.preparation.codes):
+            st.markdown("Each category is a column of its own, holding 0 or 1, so a mismatch counts in two columns.")
         nearest = ranking.head(_MOST_FORMULAS)
         lines = (
             f"Row {plain(name)}: $\\displaystyle {working.formula(answer, row, distance)}$"

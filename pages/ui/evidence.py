@@ -49,7 +49,7 @@ def browse(result: Classification, table: pd.DataFrame) -> None:
     shown = table.iloc[rows, [*ours[:6], *range(min(theirs, _MOST_COLUMNS)), *ours[6:][-_MOST_COLUMNS:]]]
     columns = {name: st.column_config.Column(help=hint) for name, hint in _HINTS.items()}
     columns["vote_share"] = st.column_config.ProgressColumn(
-        help=_HINTS["vote_share"], format="percent", min_value=0, max_value=1
+        help=_HINTS["vote_share"], format="percent", step=0.01, min_value=0, max_value=1
     )
     columns["note"] = st.column_config.Column(width="medium" if any(result.evidence.notes[rows]) else "small")
     picked = st.dataframe(

@@ -57,12 +57,13 @@ def row_list(table: pd.DataFrame, open_row: Callable[[int], None], key: str) -> 
     """Rows, each with a button that opens it among its neighbours."""
     if not len(table):
         return
+    share = st.column_config.NumberColumn(format="percent", step=0.01)
     opener = st.column_config.ButtonColumn("", key=f"open {key}", type="tertiary", width="medium")
     st.dataframe(
         table.assign(open="See its neighbours"),
         hide_index=True,
         height=min(290, 38 + 35 * len(table)),
-        column_config={"open": opener},
+        column_config={"open": opener, "vote_share": share, "their share": share},
     )
     if click := st.session_state.get(f"open {key}"):
         open_row(click["row"])

@@ -5,6 +5,7 @@ from contextvars import ContextVar
 
 import streamlit as st
 
+from knn_core.playground.link import address_of
 from pages.ui import server
 from pages.ui.state import visit
 from pages.ui.widgets import on_page
@@ -13,6 +14,13 @@ from pages.ui.work import guarded
 PAGES = ("data", "tune", "evaluate", "classify", "learn")
 
 _inside_shell = ContextVar("inside_shell", default=False)
+# Unlike st.query_params, this adds no step to the browser's history.
+_keep_address = st.components.v2.component(
+    "knn_address",
+    js="""export default ({ data: [path, query] }) => {
+        if (location.pathname.endsWith(path)) history.replaceState(history.state, "", path + (query && `?${query}`));
+    }""",
+)
 _STYLE = f"<style>{(server.WEB / 'page.css').read_text()}</style>"
 _LOGO = (server.WEB / "logo.svg").read_text()
 
@@ -38,6 +46,10 @@ def run() -> None:
             current.run()
     finally:
         _inside_shell.reset(token)
+    if current.title != "Playground":  # whose plot keeps the address itself
+        lesson = f"lesson={visit().choices.get('Lesson', 1)}" if current.title == "Learn" else ""
+        with st.container(key="address"):
+            _keep_address(data=[current.url_path, "&".join(filter(None, [lesson, address_of(visit().board.scene)]))])
 
 
 def page(show: Callable[[], None]) -> None:

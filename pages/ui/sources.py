@@ -8,10 +8,11 @@ import streamlit as st
 from knn_core.data.generators import GENERATORS, RANGES
 from knn_core.data.samples import SAMPLES
 from knn_core.playground.scene import EXAMPLE_TABLE, TYPED
-from knn_core.study import Files
+from knn_core.study import Files, sheets_of
 from pages.ui import controls
 from pages.ui.state import visit
-from pages.ui.widgets import bound, paste, upload
+from pages.ui.text import plain
+from pages.ui.widgets import bound, choice, paste, upload
 
 FORMATS = "CSV, TSV or other text, Excel or Parquet, gzipped or not. It stays in this server's memory, for you alone."
 
@@ -85,5 +86,28 @@ def typed_table() -> None:
 
     typed_over, text = current.choices.get("typed", (None, ""))
     text = text if typed_over == recipe else recipe.table or EXAMPLE_TABLE
-    bound(st.text_area, "One row on each line, with the class last", text, change, height=210)
+    bound(
+        st.text_area,
+        "One row on each line, with the class last. A row whose class is ? becomes the new point.",
+        text,
+        change,
+        height=210,
+    )
     st.button("Use this table")  # leaving the box is what applies it
+
+
+def second_table(purpose: str) -> None:
+    """Name the table of new or test rows and, if it is a workbook, offer its other sheets."""
+    current = visit()
+    source = current.second[purpose]
+    st.markdown(f"**{plain(source.name)}**", width="content")
+    sheets, usual = current.board.memo.get(("sheets", purpose), source.data, lambda: sheets_of(source))
+    if len(sheets) > 1:
+        titles, options = {name: f"Sheet: {name}" for name in sheets}, {"label_visibility": "collapsed", "width": 200}
+        choice(
+            "Sheet",
+            source.sheet or usual,
+            titles,
+            lambda name: current.give(purpose, replace(source, sheet=name)),
+            **options,
+        )

@@ -7,27 +7,26 @@ from typing import Any, TypeVar
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from knn_core.errors import InputError
 from knn_core.tables import Source
 from pages.ui.state import visit
+from pages.ui.work import guarded
 
 T = TypeVar("T")
 
 
 def bound(widget: Callable[..., Any], label: str, value: Any, change: Callable[[Any], object], **options: Any) -> Any:
     """Show `value`, and call `change` with the new one when the visitor alters it."""
-    # On another page or with other bounds it is another widget to Streamlit, and must be given its value afresh.
-    place = (st.session_state.get("page"), options.get("min_value"), options.get("max_value"))
+    # On another page or with other bounds or options it is another widget, and must be given its value afresh.
+    titles = hash(tuple(map(options.get("format_func", str), options.get("options", ()))))
+    place = (st.session_state.get("page"), options.get("min_value"), options.get("max_value"), titles)
     key, unconfirmed = f"{options.pop('key', label)} {place}", st.session_state.setdefault("unconfirmed", set())
     if key not in st.session_state or st.session_state[key] != value or key in unconfirmed:
         st.session_state[key] = value
         unconfirmed.add(key)
 
     def changed() -> None:
-        try:
+        with guarded(lambda message: setattr(visit(), "notice", message)):
             change(st.session_state[key])
-        except InputError as error:
-            visit().notice = str(error)
 
     return widget(label, key=key, on_change=changed, **options)
 

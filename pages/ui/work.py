@@ -23,18 +23,18 @@ _LONG_SECONDS = 1.0
 
 
 @contextmanager
-def guarded() -> Iterator[None]:
+def guarded(say: Callable[[str], object] = lambda message: st.error(plain(message))) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        st.error(plain(error))
+        say(str(error))
     except MemoryError:
-        st.error("There is not enough memory for this table with these settings.")
+        say("There is not enough memory for this table with these settings.")
     except Exception as error:
         # The exception's own text is left out of the log, because it may quote the visitor's data.
         where = "".join(traceback.format_tb(error.__traceback__))
         logging.getLogger("knn_lab").error("%s\n%s", type(error).__name__, where)
-        st.error(UNEXPECTED)
+        say(UNEXPECTED)
 
 
 def fragment(show: Callable[..., None]) -> Callable[..., None]:

@@ -56,6 +56,25 @@ def test_the_data_and_the_settings_carry_across_the_pages(open_tab):
     tab.press("Curves").shows("178 rows").shows("Cosine, nearer rows count more")
 
 
+def test_a_second_upload_and_pasted_rows(open_tab):
+    tab = open_tab("data").upload(IRIS).upload(IRIS.with_name("penguins.csv")).pick("Label", "island")
+    tab.go("Classify").shows("predicting island").press("Pasted cells")
+    cells = pd.read_csv(IRIS.with_name("penguins.csv")).drop(columns="island")[:2].to_csv(sep="\t", index=False)
+    tab.page.get_by_role("textbox", name="Cells copied").fill(cells)
+    tab.press("Use these cells").shows("Of 2 rows").shows("Row 1 is").settle()
+    table = tab.page.get_by_test_id("stDataFrame")
+    table.click(position={"x": 17, "y": 88}, delay=100)
+    tab.shows("Row 2 is").page.reload()
+    tab.shows("Upload it again")
+
+
+def test_a_reload_on_any_page_keeps_the_drawn_scene(open_tab):
+    tab = open_tab("?data=ten_points").drawn().press("Edit data").click_plot(0.2, 0.2).go("Tune")
+    tab.page.reload()
+    assert tab.shows("Best: K").go("Playground").drawn().points() == 11
+    assert tab.press("Edit data").press("Present").click_plot(0.8, 0.8).points() == 11
+
+
 def test_a_confusion_cell_opens_its_rows_and_a_row_opens_in_the_playground(open_tab):
     tab = open_tab("evaluate?data=iris").shows("called wrongly").settle()
     cell = tab.page.locator(".js-plotly-plot .textpoint").nth(7).bounding_box()

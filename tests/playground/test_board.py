@@ -42,7 +42,7 @@ def test_the_neighbours_are_those_of_the_full_model(data, metric):
     assert drawn["star"] == pytest.approx([1.25, 2.5], abs=0.05)
     if metric != "mahalanobis" or data not in ("khan", "expression", "penguins"):  # the reference cannot invert those
         far = reference.distances(answer.model.points, answer.point[None], metric, 3.0)[0]
-        assert set(drawn["neighbours"]) == set(answer.model.rows[far <= np.sort(far)[:5][-1] + 1e-9] + 1)
+        assert set(drawn["neighbours"]) == set(answer.model.dataset.row_serials[far <= np.sort(far)[:5][-1] + 1e-9] + 1)
 
 
 @pytest.mark.filterwarnings("error")
@@ -107,16 +107,6 @@ def test_a_stroke_is_one_edit_and_a_bad_one_changes_nothing():
     with pytest.raises(InputError):
         edited(board, 0.6, "erase", 0, [99], [])
     assert len(after(board, {"kind": "undo"}).dataset) == 10
-
-
-def test_edits_come_back_with_their_data_and_old_settings_do_not_break_new_data():
-    visit = Visit()
-    visit.board = edited(visit.board, 0.5, "erase", 0, [0], [])
-    visit.set(k=150, metric="manhattan")
-    visit.choose_data("ten_points")
-    assert (visit.board.settings().k, visit.board.settings().metric) == (3, "manhattan")
-    visit.choose_data("moons")
-    assert len(visit.board.dataset) == 199
 
 
 def evaluated(latex):

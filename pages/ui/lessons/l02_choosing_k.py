@@ -14,7 +14,7 @@ from pages.ui.widgets import remembered
 
 SHORT, TITLE = "Choosing K", "Choosing K"
 
-SCENE = scene_of("two_genes").tuned(ties="first").but(point=(8.0, 4.8), window=(2.0, 11.0, 3.2, 9.8))
+SCENE = scene_of("two_genes").tuned(ties="first").but(point=(8.0, 4.8))
 PATIENTS, MIDDLING_K = built_in(SCENE.recipe), 21
 
 

@@ -63,8 +63,8 @@ def show() -> None:
         score_bars({"Before splitting": leaked, "Inside each fold": honest}, "Inside each fold", "Genes chosen"), "leak"
     )
     try_and_ask(
-        "Keep more genes, and watch the false score climb. Then open the Playground, where the held-out score stays "
-        "near chance however good the picture looks.",
+        "Keep more genes, and watch the false score climb. Then open it in the Playground and go to Evaluate, "
+        "whose score stays near chance however good the picture looks.",
         "Which of these may look at the held-out rows?",
         ("Nothing but the final scoring", "Scaling, imputing, selecting and choosing K all belong inside the fold."),
         ("Choosing K", "Then the best K is partly fitted to the test rows, and its score is too high."),

@@ -7,7 +7,7 @@ export class Channel {
   flying = null;
 
   constructor(describeScreen) {
-    this.describeScreen = describeScreen;
+    this.describeScreen = describeScreen; // false once the plot has left the page
   }
 
   get idle() {
@@ -37,6 +37,7 @@ export class Channel {
   }
 
   transmit(attempt) {
+    if (!this.describeScreen()) return;
     this.post({ ...this.flying, attempt });
     if (attempt < 20) this.timer = setTimeout(() => this.transmit(attempt + 1), PATIENCE);
   }

@@ -34,7 +34,7 @@ class App {
 
   constructor(parent, Plotly) {
     this.Plotly = Plotly;
-    this.channel = new Channel(() => ({ aspect: this.panes[0]?.aspect, busy: this.gesture }));
+    this.channel = new Channel(() => this.root.isConnected && { aspect: this.panes[0]?.aspect, busy: this.gesture });
     this.toolbar = new Toolbar(this);
     this.root = element("div", { className: "knn" }, this.toolbar.root);
     parent.append(this.root);
@@ -54,7 +54,7 @@ class App {
     this.channel.heard(frame.heard, post);
     if (!whole) return this.send({ kind: "resend" });
     this.frame = frame;
-    const looks = { full: frame.full, presenting: frame.presenting, comparing: frame.panes.length > 1 };
+    const looks = { full: frame.full, presenting: frame.presenting, working: frame.working, comparing: frame.panes.length > 1 };
     for (const [name, on] of Object.entries(looks)) this.root.classList.toggle(name, on);
     this.toolbar.update(frame);
     while (this.panes.length > frame.panes.length) this.panes.pop().remove();

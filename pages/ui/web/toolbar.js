@@ -62,6 +62,8 @@ export class Toolbar {
     if (points !== this.points) this.showClasses(points);
     if (frame.full && !points.x.length && this.points?.x.length !== 0) [this.editing, this.tool] = [true, "add"];
     if (!frame.canPlace && PLACING.includes(this.tool)) this.tool = "point";
+    if (frame.presenting) [this.editing, this.tool] = [false, "point"];
+    if (this.playing && frame.data !== this.frame.data) this.stop();
     Object.assign(this, { frame, points, k });
     this.inputs.forEach((input, axis) => {
       input.title = input.ariaLabel = `The new point's ${points.titles[axis]}`;
@@ -90,7 +92,7 @@ export class Toolbar {
     this.edit.hidden = !full || presenting;
     this.editor.hidden = !this.editing || this.edit.hidden;
     this.hint.hidden = fixed || presenting || this.editing || this.legend.textContent.length > 60;
-    this.coordinates.hidden = fixed || presenting;
+    this.coordinates.hidden = fixed || presenting || Boolean(this.points.snaps);
     this.viewing.hidden = presenting;
     this.stepper.hidden = !presenting;
     this.reveal.hidden = !presenting && !hidden;

@@ -1,0 +1,92 @@
+"""Every feature through every interface, with its defaults, on a table of numbers, categories and gaps."""
+
+import tempfile
+import time
+from collections import deque
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from playwright.sync_api import sync_playwright
+
+from benchmarks.commands import timed
+from benchmarks.timing import best_time, clouds, duration, header, row
+from knn_core import workflow
+from knn_core.analysis.splits import Split
+from knn_core.settings import Grid, Settings
+from knn_core.study import Files
+from knn_core.tables import Source
+from knn_core.tables.export import to_csv
+from tests.browser.driver import Tab
+from tests.serving import launch_chromium, served
+
+GRID = Grid(metrics=("euclidean", "manhattan"), weights=("uniform", "distance"))
+
+
+def write_tables(folder, rows):
+    X, y, _ = clouds(rows, 9, seed=5)
+    X[np.random.default_rng(5).random(X.shape) < 0.01] = np.nan
+    table = pd.DataFrame(np.exp(X[:, :7]).round(3)).add_prefix("m")
+    for column in (7, 8):
+        table[f"t{column}"] = np.array(["low", "mid", "high"])[np.digitize(X[:, column], [-0.5, 0.5])]
+    (train := folder / f"train{rows}.csv").write_bytes(to_csv(table.assign(label=np.array(["a", "b", "c"])[y])))
+    (new := folder / f"new{rows}.csv").write_bytes(to_csv(table[::10].assign(m0=table["m0"] + 0.1)))
+    return train, new
+
+
+def read(path):
+    return Files(Source.from_path(path)).loaded.dataset
+
+
+def in_browser(tab, train, new):
+    def until(act, text):
+        tab.settle()
+        start = time.perf_counter()
+        act()
+        tab.page.wait_for_function("text => document.body.innerText.includes(text)", arg=text, polling=20, timeout=0)
+        return time.perf_counter() - start
+
+    def go(page):
+        return tab.page.locator("header").get_by_role("link", name=page).click
+
+    uploads = tab.page.locator("input[type=file]")
+    return {
+        "Read": until(lambda: uploads.first.set_input_files(train), "9 features"),
+        "Open the Playground": until(go("Playground"), "The new point is"),
+        "Tune": until(go("Tune"), "Best: K"),
+        "Evaluate, nested": until(go("Evaluate"), "Right on"),
+        "Classify a tenth as many": tab.go("Classify")
+        and until(lambda: uploads.nth(1).set_input_files(new), "rows, with K"),
+    }
+
+
+def main():
+    header("Feature", "Rows", "Python", "Command line", "Browser")
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as name, served() as server:
+        browser = launch_chromium(playwright)
+        for rows in (300, 60_000):
+            train, new = write_tables(Path(name), rows)
+            dataset, others = Files(Source.from_path(train), new=Source.from_path(new)).to_classify
+            jobs = {
+                "Read": (partial(read, train), "inspect", train),
+                "Tune": (lambda d=dataset: deque(workflow.tune(d, Settings(), GRID, Split())), "tune", train),
+                "Evaluate, nested": (partial(workflow.evaluate, dataset, Settings()), "evaluate", train),
+                "Classify a tenth as many": (
+                    partial(workflow.classify, dataset, others, Settings()),
+                    "classify",
+                    train,
+                    new,
+                ),
+            }
+            tab = Tab(browser, server.url, "data").shows("Moons")
+            pages = in_browser(tab, train, new)
+            tab.page.close()
+            for title, seconds in pages.items():
+                job, *command = jobs.get(title, [None])
+                times = (
+                    [duration(best_time(job)[0]), duration(timed("-m", "knn_core", *command)[0])] if job else ["", ""]
+                )
+                row(title, f"{rows:,}", *times, duration(seconds))
+        for rows in (100_000, 1_000_000):
+            row("Read", f"{rows:,}", duration(best_time(partial(read, write_tables(Path(name), rows)[0]))[0]), "", "")
