@@ -9,8 +9,8 @@ from statistics import median
 
 from playwright.sync_api import sync_playwright
 
-from benchmarks.commands import PEERS, write_genes
-from benchmarks.timing import best_time, duration, header, race, race_header, row
+from benchmarks.commands import PEERS, timed, write_genes
+from benchmarks.timing import duration, header, race, race_header, row
 from tests.browser.driver import Tab
 from tests.serving import launch_chromium, served
 
@@ -64,11 +64,14 @@ def genes(browser, url, folder):
     matrix, sheet = write_genes(Path(folder))
     tab, start = Tab(browser, url, "data").settle(), time.perf_counter()
     tab.page.locator("input[type=file]").set_input_files(matrix)
-    tab.shows("Add a sample sheet").page.locator("input[type=file]").nth(1).set_input_files(sheet)
-    tab.page.get_by_role("button", name="Keep the best 50").click()
+    tab.wait_for("Add a sample sheet").page.locator("input[type=file]").nth(1).set_input_files(sheet)
+    tab.wait_for("Keep the best 50").page.get_by_role("button", name="Keep the best 50").click()
     tab.page.locator("header").get_by_role("link", name="Evaluate").click()
-    tab.shows("top 50 features")
-    row("500 samples x 60,000 genes: upload, sample sheet, top 50, nested score", duration(time.perf_counter() - start))
+    tab.wait_for("top 50 features")
+    ours = time.perf_counter() - start
+    tab.page.close()
+    peer = {"pandas + scikit-learn, from disk": timed(PEERS / "genes_script.py", matrix, sheet)[0]}
+    race("Upload 500 samples x 60,000 genes and a sheet, keep 50, to the nested score", ours, peer, 2)
 
 
 def main():
@@ -83,15 +86,14 @@ def main():
             race_header()
             race("Change K, to the new map, 500 points", changing_k(tab), peer, 3)
             race("Move the point, to the new lines and votes", moving(tab), peer, 8)
+            genes(browser, server.url, folder)
             print()
             header("In the Playground", "Change K", "Move the point")
             for title, link in {"100,000 points": "?n=100000", "Khan, 83 x 2,308": "?data=khan&k=5"}.items():
                 tab.page.goto(f"{server.url}/{link}")
                 row(title, duration(changing_k(tab.drawn())), duration(moving(tab)))
             tab.page.close()
-            print()
-            header("From start to finish", "Time")
-            genes(browser, server.url, folder)
-        row("First launch: the page, then the plot", ", ".join(map(duration, launch(browser, folder))))
-        later = best_time(lambda: launch(browser, folder), most=2)[1]
-        row("Later launches", ", ".join(map(duration, later)))
+        print()
+        header("From the command, in a new browser profile", "The page", "The plot")
+        for title in ("First launch", "Second launch"):
+            row(title, *map(duration, launch(browser, folder)))

@@ -44,7 +44,7 @@ def in_browser(tab, train, new):
         tab.settle()
         start = time.perf_counter()
         act()
-        tab.page.wait_for_function("text => document.body.innerText.includes(text)", arg=text, polling=20, timeout=0)
+        tab.wait_for(text)
         return time.perf_counter() - start
 
     def go(page):

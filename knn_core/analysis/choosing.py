@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from knn_core.analysis.splits import Split, make_folds
-from knn_core.analysis.sweep import best_row, settings_at, sweep_parts
+from knn_core.analysis.sweep import best_row, joined, settings_at, sweep_parts
 from knn_core.arrays import Ints
 from knn_core.data.dataset import Dataset
 from knn_core.settings import Grid, Settings
@@ -24,6 +24,5 @@ def choose(dataset: Dataset, settings: Settings, grid: Grid, rows: Ints | None =
     if len(np.unique(rows if dataset.groups is None else dataset.groups[rows])) < 2:
         return Choice(settings.but(k=1), None)
     folds = make_folds(dataset, Split(), settings.seed, rows)
-    parts = list(sweep_parts(dataset, settings, grid, folds, MOST_TESTED))
-    table = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    table = joined(list(sweep_parts(dataset, settings, grid, folds, MOST_TESTED)))
     return Choice(settings_at(table, best_row(table, grid), settings), float(table["accuracy"].max()))

@@ -68,9 +68,13 @@ def sweep(
     return as_table(list(sweep_parts(dataset, settings, grid, plan)))
 
 
+def joined(parts: Sequence[Columns]) -> Columns:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
 def as_table(parts: Sequence[Columns]) -> pd.DataFrame:
-    table = pd.DataFrame({name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
-    return table.astype({"metric": str, "weights": str, "scale": str, "top_features": "Int64"})
+    columns = joined(parts)
+    return pd.DataFrame(columns | {"top_features": pd.array(columns["top_features"], dtype="Int64")}, copy=False)
 
 
 def sweep_parts(

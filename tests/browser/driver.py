@@ -67,6 +67,11 @@ class Tab:
         expect(self.main).to_contain_text(text)
         return self
 
+    def wait_for(self, text):
+        """Like `shows`, but it looks often enough to be timed."""
+        self.page.wait_for_function("text => document.body.innerText.includes(text)", arg=text, polling=20, timeout=0)
+        return self
+
     def at(self, across, down):
         """The pixel at these shares of the plot's area."""
         box = self.plot.locator(".area").bounding_box()
