@@ -56,6 +56,8 @@ def show() -> None:
         st.header("Built-in data")
         sources.built_in_data()
     reading.refusal()
+    if current.needs_sample_sheet:  # the earlier data would only distract from the step that is left
+        return
 
     dataset, files = current.board.dataset, current.files_in_use
     st.header(plain(dataset.name), anchor=False)
