@@ -10,7 +10,8 @@ from knn_core.analysis.splits import stratified_sample
 from knn_core.arrays import Ints
 from knn_core.data.dataset import Dataset
 from knn_core.data.prepare import Preparation
-from knn_core.figures.style import COLOURS, NEUTRAL, RAMP, colour, figure, literal, named_axis
+from knn_core.figures.style import COLOURS, RAMP, colour, figure, literal, named_axis
+from knn_core.wording import percent
 
 _MOST_BARS = 30
 _MOST_SAMPLES = 300
@@ -90,13 +91,13 @@ def expression_heatmap(dataset: Dataset, features: Ints) -> go.Figure:
 def distance_parts(parts: pd.DataFrame, neighbours: list[str], most: int = 12) -> go.Figure:
     """Each feature's part in the distance to each neighbour, the features that count most first."""
     parts = parts[parts.mean().sort_values(ascending=False, kind="stable").index[:most]]
-    cells = {"type": "heatmap", "z": parts.to_numpy().T, "zmin": 0, "colorscale": RAMP, "showscale": False}
-    cells |= {"zmax": 1.8 * parts.max(axis=None), "textfont": {"color": NEUTRAL}}
-    cells |= {
-        "texttemplate": "%{z:.1~%}" if parts.max(axis=None) < 0.1 else "%{z:.0%}",
-        "xgap": 2,
-        "ygap": 2,
-        "hoverinfo": "skip",
-    }
-    xaxis = named_axis(neighbours, 14, side="top", title="Neighbours, nearest first")
-    return figure([cells], 120 + 26 * parts.shape[1], xaxis=xaxis, yaxis=named_axis(list(parts), autorange="reversed"))
+    shares = parts.to_numpy().T
+    cells = {"type": "heatmap", "z": shares, "zmin": 0, "zmax": 1.3 * shares.max(), "colorscale": RAMP}
+    cells |= {"showscale": False, "xgap": 2, "ygap": 2, "hoverinfo": "skip"}
+    # As a trace of their own the numbers take the theme's colour, which a heatmap's text does not.
+    down, across = (axis.ravel() for axis in np.indices(shares.shape))
+    texts = [percent(share, int(shares.max() < 0.1)) for share in shares.ravel()]
+    numbers = {"type": "scatter", "mode": "text", "x": across, "y": down, "text": texts, "hoverinfo": "skip"}
+    xaxis = named_axis(neighbours, 14, side="top", title="Neighbours, nearest first", range=[-0.5, len(parts) - 0.5])
+    yaxis = named_axis(list(parts), range=[len(shares) - 0.5, -0.5])
+    return figure([cells, numbers], 120 + 26 * len(shares), xaxis=xaxis, yaxis=yaxis)
