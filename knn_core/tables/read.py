@@ -17,6 +17,7 @@ from knn_core.tables.parquet import read_parquet
 from knn_core.tables.separator import guess_separator
 from knn_core.tables.source import Source, check_size, decode, gunzip
 from knn_core.tables.table import ReadOptions, Table
+from knn_core.tables.units import without_units
 from knn_core.tables.workbook import read_workbook
 from knn_core.wording import named, quoted
 
@@ -68,7 +69,7 @@ def _read(source: Source, options: ReadOptions, like: Table | None) -> Table:
     if len(sheets) > 1 and not (options.sheet or source.sheet):
         notes = (f"Read the sheet {quoted(sheet)}. The workbook has {named(sheets)}.", *notes)
     table = replace(table, asked=options, format=kind + ", gzip" * packed, sheets=sheets, notes=notes)
-    table = settle_decimals(table, like.layout.decimal if like else None)
+    table = settle_decimals(without_units(table, like), like.layout.decimal if like else None)
     if options.genes_in_rows or (options.genes_in_rows is None and (geo_line or genes.has_genes_in_rows(table, like))):
         table = genes.transpose(table, like)
         return geo.with_geo_characteristics(table) if geo_line else table

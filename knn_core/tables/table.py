@@ -54,6 +54,7 @@ class Table:
     headings: tuple[str, ...] = ()  # the column names before blanks and repeats were mended
     subheadings: tuple[pa.Array, ...] = ()  # the skipped rows under the names, at `column_starts`
     samples: tuple[str, ...] | None = None  # the names of the rows, if they were the file's columns
+    units: Mapping[str, str] = field(default_factory=dict)  # of the columns whose cells carry one
     about_samples: Mapping[str, pa.Array] = field(default_factory=dict)  # may be label or group, never a feature
 
     def __len__(self) -> int:

@@ -250,3 +250,15 @@ def test_text_in_the_numbers_of_the_first_row_does_not_make_it_a_header():
     ):
         table = read(f"{names}\n{first}\n{rest * 2}")
         assert (table.columns, len(table)) == (tuple(names.split(",")), 5)
+
+
+def test_a_unit_after_the_numbers():
+    rows = [[f"{length} cm", f"{mass}g", *rest] for length, mass, *rest in ROWS]
+    rows[1][0] = ROWS[1][0]
+    text = lines([HEADER, *rows])
+    assert_is_clean(load(text).dataset)
+    assert_is_clean(load(text.replace(",", ";").replace(".", ",")).dataset)
+    assert has_note(load(text).dataset, '"length" (cm)', '"mass" (g)')
+    assert "mass" not in load(text.replace("950g", "0.95kg")).dataset.numeric
+    with pytest.raises(InputError, match="in mm here, but in cm"):
+        read("length,mass,colour\n15 mm,1200g,red\n", like=read(text))
