@@ -52,21 +52,26 @@ class Files:
         return self.loaded.dataset, self.loaded.unlabelled
 
     @cached_property
-    def label_columns(self) -> tuple[str, ...]:
-        """Whatever could be named as the label or the group, even if no dataset can be built yet."""
-        try:
-            own = self.table.columns if self.table.samples is None else tuple(self.table.about_samples)
-            return (*(self.sheet_table.columns if self.sheet_table else ()), *own)
-        except InputError:
-            return ()
+    def table_if_readable(self) -> Table | None:
+        """`table` would read a broken file again each time it is asked for."""
+        with suppress(InputError):
+            return self.table
+        return None
 
     @cached_property
+    def label_columns(self) -> tuple[str, ...]:
+        """Whatever could be named as the label or the group, even if no dataset can be built yet."""
+        if (table := self.table_if_readable) is not None:
+            own = table.columns if table.samples is None else tuple(table.about_samples)
+            with suppress(InputError):
+                return (*(self.sheet_table.columns if self.sheet_table else ()), *own)
+        return ()
+
+    @property
     def is_matrix(self) -> bool:
         """Whether the file has genes in rows."""
-        try:
-            return self.sample_sheet is not None or self.table.samples is not None
-        except InputError:
-            return False
+        table = self.table_if_readable
+        return self.sample_sheet is not None or (table is not None and table.samples is not None)
 
     def with_sample_sheet(self, sheet: Source) -> "Files":
         return self.but(sample_sheet=sheet, choices=replace(self.choices, label=None, group=None))

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+HOST = "127.0.0.1"
 KNN_LAB = (sys.executable, "-m", "knn_core", "--no-browser", "--port")
 STREAMLIT = (
     sys.executable,
@@ -29,19 +30,19 @@ class Server(NamedTuple):
 
 
 @contextmanager
-def served(command=KNN_LAB, host="127.0.0.1", log=subprocess.DEVNULL, **options):
+def served(command=KNN_LAB, log=subprocess.DEVNULL, **options):
     """Run `command`, followed by a free port, until the block ends."""
-    with socket.create_server((host, 0)) as probe:
+    with socket.create_server((HOST, 0)) as probe:
         port = probe.getsockname()[1]
     process = subprocess.Popen([*map(str, command), str(port)], stdout=log, stderr=log, **options)
     try:
         for _ in range(3000):
             assert process.poll() is None, "the server stopped"
             with socket.socket() as probe:
-                if probe.connect_ex((host, port)) == 0:
+                if probe.connect_ex((HOST, port)) == 0:
                     break
             time.sleep(0.02)
-        yield Server(f"http://{host}:{port}", process.pid)
+        yield Server(f"http://{HOST}:{port}", process.pid)
     finally:
         process.kill()
         process.wait()

@@ -25,8 +25,10 @@ def after(board: Board, action: Any) -> Board:
             board.memo.get("dataset", edits, lambda: apply_edits(board.source, edits))  # refuses one that does not fit
             # The plot must not shift under the pointer as the data grows.
             return replace(board.showing(edits=edits, window=scene.window or board.home()), stroke=stroke)
-        case {"kind": "release" | "resize" | "resend"}:
-            return replace(board, stroke=None) if action["kind"] == "release" else board
+        case {"kind": "release"}:
+            return replace(board, stroke=None)
+        case {"kind": "resize" | "resend"}:  # these only ask for a new frame
+            return board
         case {"kind": "undo"}:
             return replace(board.showing(edits=scene.edits[:-1]), stroke=None)
         case {"kind": "set", "k": int(k)}:

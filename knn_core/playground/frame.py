@@ -12,7 +12,7 @@ import numpy as np
 from knn_core.arrays import Floats
 from knn_core.distances import HAMMING
 from knn_core.figures.images import map_image, region_image
-from knn_core.figures.style import COLOURS, SHAPES, literal, shape
+from knn_core.figures.style import SHAPES, colour, literal, shape
 from knn_core.playground import panel, regions
 from knn_core.playground.board import MAIN, RIVAL, Board
 from knn_core.playground.edits import is_flat
@@ -115,7 +115,7 @@ def _empty_pane(board: Board) -> Json:
 def _legend(classes: tuple[str, ...], labels: Any, titles: tuple[str, ...]) -> Json:
     present = np.bincount(labels, minlength=len(classes)) > 0
     styles = [
-        {"name": name, "colour": COLOURS[c % len(COLOURS)], "shape": shape(c), "glyph": SHAPES[shape(c)], "used": used}
+        {"name": name, "colour": colour(c), "shape": shape(c), "glyph": SHAPES[shape(c)], "used": used}
         for c, (name, used) in enumerate(zip(classes, present.tolist(), strict=True))
     ]
     return {"classes": styles, "titles": titles, "axisTitles": [literal(title, 60) for title in titles]}

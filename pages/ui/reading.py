@@ -1,13 +1,11 @@
 """How an upload was read, with a control to overrule each guess."""
 
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from knn_core.errors import InputError
 from knn_core.study import SEPARATORS, Files, describe_reading
 from knn_core.tables import Choices, Loaded
 from pages.ui.features import narrowed
@@ -43,10 +41,9 @@ def layout_controls(files: Files, expanded: bool) -> None:
             width=190,
         )
 
-    title = "How to read the file"
-    sheets: tuple[str, ...] = ()
-    with suppress(InputError):
-        title, sheets = f"Read as {describe_reading(files.table)}", files.table.sheets
+    table = files.table_if_readable
+    title = "How to read the file" if table is None else f"Read as {describe_reading(table)}"
+    sheets = () if table is None else table.sheets
     with st.expander(plain(title), expanded=expanded), st.container(horizontal=True):
         if sheets or files.reading.sheet:
             pick("Sheet", "sheet", {name: name for name in sheets or [str(files.reading.sheet)]})

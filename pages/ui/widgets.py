@@ -16,6 +16,8 @@ T = TypeVar("T")
 
 def bound(widget: Callable[..., Any], label: str, value: Any, change: Callable[[Any], object], **options: Any) -> Any:
     """Show `value`, and call `change` with the new one when the visitor alters it."""
+    if isinstance(named := options.get("options"), Mapping):  # each value with its title
+        options |= {"options": list(named), "format_func": named.get}
     # On another page or with other bounds or options it is another widget, and must be given its value afresh.
     titles = hash(tuple(map(options.get("format_func", str), options.get("options", ()))))
     place = (st.session_state.get("page"), options.get("min_value"), options.get("max_value"), titles)
@@ -46,16 +48,14 @@ def optional_number(label: str, step: Any = 1, **options: Any) -> None:
 
 def choice(label: str, value: Any, titles: Mapping[Any, str], change: Callable[[Any], object], **options: Any) -> None:
     widget = options.pop("widget", st.selectbox)
-    bound(widget, label, value, change, options=list(titles), format_func=titles.get, **options)
+    bound(widget, label, value, change, options=titles, **options)
 
 
 def remembered(widget: Callable[..., Any], label: str, usual: Any, **options: Any) -> Any:
     """A page's own control, which keeps its value while the visitor is on other pages."""
     choices, name = visit().choices, options.setdefault("key", label)
     value = choices.get(name, usual)
-    if isinstance(titles := options.get("options"), Mapping):
-        options |= {"options": list(titles), "format_func": titles.get}
-    if titles is not None:
+    if (titles := options.get("options")) is not None:
         value = [v for v in value if v in titles] if isinstance(value, list) else value if value in titles else usual
     elif "max_value" in options:
         value = min(value, options["max_value"])
