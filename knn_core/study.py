@@ -9,7 +9,6 @@ import pandas as pd
 from knn_core.data.dataset import Dataset, NewRows
 from knn_core.errors import InputError
 from knn_core.tables import Choices, Loaded, ReadOptions, Source, Table, build_dataset, match_rows, read_table
-from knn_core.tables.export import to_csv
 from knn_core.tables.read import WORKBOOKS
 from knn_core.tables.workbook import read_workbook
 
@@ -94,9 +93,8 @@ def rows_for(dataset: Dataset, files: Files | None, new: Source | None) -> tuple
     """Like `Files.to_classify`, for a dataset that may be built in (`files` is None) or edited since it was read."""
     if files is None:
         choices = Choices(dataset.label, dataset.features, group="")
-        files = Files(
-            Source(dataset.name, to_csv(dataset.frame())), ReadOptions(",", ".", 1, genes_in_rows=False), choices
-        )
+        text = dataset.frame().to_csv(index=False)  # not the export, which alters text that looks like a formula
+        files = Files(Source(dataset.name, text.encode()), ReadOptions(",", ".", 1, genes_in_rows=False), choices)
     elif files.new != new:  # the new table must not change the guess that `dataset` was built on
         files = files.but(choices=replace(files.choices, label=dataset.label))
     matched, rows = (files if files.new == new else files.but(new=new)).to_classify

@@ -76,3 +76,11 @@ def test_edits_come_back_with_their_data_and_old_settings_do_not_break_new_data(
     assert (visit.board.settings().k, visit.board.settings().metric) == (3, "manhattan")
     visit.choose_data("moons")
     assert len(visit.board.dataset) == 199
+
+
+def test_new_rows_meet_a_typed_table_in_its_own_words(visit):
+    visit.generate(Recipe("typed", table="u,test,c\n1.5,+ve,=ill\n2.5,-ve,well\n3.5,+ve,=ill\n0.5,-ve,well"))
+    visit.give("new", Source("new.csv", b"u,test,c\n2.0,-ve,well\n3.0,+ve,=ill\n"))
+    dataset, new = visit.rows("new")
+    assert dataset.frame(new.values)["test"].tolist() == ["-ve", "+ve"]
+    assert not any("lacks" in note for note in new.notes)
