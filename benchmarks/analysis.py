@@ -12,10 +12,11 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from benchmarks.timing import best_time, clouds, race, race_header
-from knn_core import KNNClassifier, decision_map, sweep, workflow
+from knn_core import KNNClassifier, decision_map, sweep
+from knn_core.analysis.settings import Settings
 from knn_core.data.generators import Recipe, generate
-from knn_core.settings import Settings
-from knn_core.study import Files
+from knn_core.project import workflow
+from knn_core.project.files import Files
 from knn_core.tables import Source
 
 KS, METRICS, WEIGHTS = range(1, 51), ["euclidean", "manhattan", "chebyshev", "cosine"], ["uniform", "distance"]

@@ -12,10 +12,10 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.commands import timed
 from benchmarks.timing import best_time, clouds, duration, header, row
-from knn_core import workflow
+from knn_core.analysis.settings import Grid, Settings
 from knn_core.analysis.splits import Split
-from knn_core.settings import Grid, Settings
-from knn_core.study import Files
+from knn_core.project import workflow
+from knn_core.project.files import Files
 from knn_core.tables import Source
 from knn_core.tables.export import to_csv
 from tests.browser.driver import Tab

@@ -8,11 +8,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from knn_core.arrays import Floats, Ints
 from knn_core.distances import METRICS, ruler_for, unmeasurable
-from knn_core.errors import InputError
-from knn_core.inputs import as_classes, as_rows, column_names
-from knn_core.search import Index, Neighbours
+from knn_core.engine.index import Index
+from knn_core.engine.settle import Neighbours
+from knn_core.support.arrays import Floats, Ints
+from knn_core.support.errors import InputError
+from knn_core.support.inputs import as_classes, as_rows, column_names
 from knn_core.voting import TIES, WEIGHTS, Rules, Votes, vote
 
 

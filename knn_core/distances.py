@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knn_core.arrays import Flags, Floats
-from knn_core.compiled import helper, summing_helper
-from knn_core.errors import InputError
+from knn_core.engine.compiled import helper, summing_helper
+from knn_core.support.arrays import Flags, Floats
+from knn_core.support.errors import InputError
 
 TOLERANCE = 1e-9  # two distances, or two vote totals, this close in proportion are equal
 

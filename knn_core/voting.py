@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knn_core.arrays import Flags, Floats, Ints
-from knn_core.compiled import helper, kernel
 from knn_core.distances import TOLERANCE
+from knn_core.engine.compiled import helper, kernel
+from knn_core.support.arrays import Flags, Floats, Ints
 
 WEIGHTS = ("uniform", "distance")
 TIES = ("fair", "first")

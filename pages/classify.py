@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from knn_core import workflow
+from knn_core.analysis.projection import typical_row
 from knn_core.data.dataset import Dataset, NewRows
-from knn_core.playground.stage import typical_row
-from knn_core.script import classification_script
-from knn_core.study import Files
+from knn_core.output.script import classification_script
+from knn_core.project import workflow
+from knn_core.project.files import Files
 from knn_core.tables.export import check_fits_excel, to_excel
 from pages.ui import controls, downloads, reading, scoring, sources
 from pages.ui.evidence import browse

@@ -4,7 +4,7 @@ import streamlit as st
 
 from knn_core.analysis.overview import missing_values, most_telling, size_sentence
 from knn_core.data.dataset import Dataset
-from knn_core.figures import features
+from knn_core.output.figures import features
 from pages.ui import controls, downloads, reading, sources
 from pages.ui.features import narrowed
 from pages.ui.shell import page

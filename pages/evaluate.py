@@ -5,11 +5,11 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from knn_core import workflow
 from knn_core.analysis.splits import SPLITS, Split
-from knn_core.report import html_report
-from knn_core.script import evaluation_script
-from knn_core.workflow import Evaluation
+from knn_core.output.report import html_report
+from knn_core.output.script import evaluation_script
+from knn_core.project import workflow
+from knn_core.project.workflow import Evaluation
 from pages.ui import controls, diagnosis, downloads, scoring, sources
 from pages.ui.shell import page
 from pages.ui.state import visit

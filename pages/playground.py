@@ -2,11 +2,12 @@
 
 import streamlit as st
 
-from knn_core.playground.board import MAIN, RIVAL
-from knn_core.playground.edits import is_flat
-from pages.ui import controls, scene_controls
-from pages.ui.arithmetic import show_working
-from pages.ui.plot import Plot
+from knn_core.data.edits import is_flat
+from pages.ui import controls
+from pages.ui.playground import menus
+from pages.ui.playground.arithmetic import show_working
+from pages.ui.playground.board import MAIN, RIVAL
+from pages.ui.playground.plot import Plot
 from pages.ui.shell import page
 from pages.ui.state import visit
 from pages.ui.widgets import bound
@@ -42,10 +43,10 @@ def show() -> None:
         controls.k_slider()
         controls.metric_picker()
         controls.more_settings()
-        scene_controls.menu("View", scene_controls.view)
+        menus.menu("View", menus.view)
         if not is_flat(board.source) or board.held_out is not None:
-            scene_controls.menu("Point", scene_controls.point)
-        scene_controls.menu("Share", scene_controls.share)
+            menus.menu("Point", menus.point)
+        menus.menu("Share", menus.share)
     with st.empty():
         if board.scene.rival is not None:
             with controls.bar("rival"):

@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from knn_core import workflow
 from knn_core.analysis.scores import SCORES, shown_score
+from knn_core.analysis.settings import Grid
 from knn_core.analysis.splits import Split
 from knn_core.data.prepare import SCALES
-from knn_core.figures import tuning as figures
-from knn_core.playground.gallery import small_maps
-from knn_core.settings import Grid
+from knn_core.output.figures import tuning as figures
+from knn_core.project import workflow
 from pages.ui import controls, downloads
+from pages.ui.playground.gallery import small_maps
 from pages.ui.shell import page
 from pages.ui.state import visit
 from pages.ui.text import lead, notes, plain

@@ -15,8 +15,8 @@ import pandas as pd
 import pytest
 
 from knn_core.data import samples
-from knn_core.playground.board import Board
-from knn_core.playground.link import from_query
+from knn_core.project.link import from_query
+from pages.ui.playground.board import Board
 from tests.helpers import ROOT, knn_lab
 from tests.serving import KNN_LAB, installed, served
 

@@ -6,16 +6,16 @@ from html import escape
 
 import pytest
 
-from knn_core import workflow
+from knn_core.analysis.settings import Grid
 from knn_core.analysis.splits import Split
-from knn_core.playground.edits import Edit
-from knn_core.report import html_report
-from knn_core.script import classification_script, evaluation_script
-from knn_core.settings import Grid
-from knn_core.study import Files
+from knn_core.data.edits import Edit
+from knn_core.output.report import html_report
+from knn_core.output.script import classification_script, evaluation_script
+from knn_core.project import workflow
+from knn_core.project.files import Files
 from knn_core.tables import Choices, Source
 from knn_core.tables.export import to_csv
-from knn_core.visit import Visit
+from pages.ui.session import Visit
 from tests.helpers import nasty_table
 
 DATA, NAMES, CLASSES = nasty_table()

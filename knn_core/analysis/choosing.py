@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from knn_core.analysis.settings import Grid, Settings
 from knn_core.analysis.splits import Split, make_folds
 from knn_core.analysis.sweep import best_row, joined, settings_at, sweep_parts
-from knn_core.arrays import Ints
 from knn_core.data.dataset import Dataset
-from knn_core.settings import Grid, Settings
+from knn_core.support.arrays import Ints
 
 MOST_TESTED = 10_000  # held-out rows scored when choosing; every row still trains
 

@@ -5,8 +5,8 @@ import pandas as pd
 
 from knn_core.analysis.model import Model
 from knn_core.analysis.scores import ratio
-from knn_core.arrays import Floats, Ints
 from knn_core.distances import CHEBYSHEV, HAMMING, MANHATTAN, MINKOWSKI, whitening
+from knn_core.support.arrays import Floats, Ints
 
 
 def contributions(model: Model, point: Floats, neighbours: Ints) -> pd.DataFrame:

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from knn_core.arrays import Floats, Ints
 from knn_core.classifier import KNNClassifier
 from knn_core.distances import HAMMING, distance, unmeasurable
-from knn_core.errors import InputError
-from knn_core.inputs import as_rows
-from knn_core.search import Neighbours
+from knn_core.engine.settle import Neighbours
+from knn_core.support.arrays import Floats, Ints
+from knn_core.support.errors import InputError
+from knn_core.support.inputs import as_rows
 
 Lay = Callable[[Floats], Floats]  # places on a plane -> the model's features, keeping straight lines straight
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from knn_core import progress
 from knn_core.analysis.model import Model
+from knn_core.analysis.settings import Settings
 from knn_core.analysis.splits import Folds, stratified_sample
 from knn_core.data.dataset import Dataset
 from knn_core.data.selection import top_features
-from knn_core.settings import Settings
+from knn_core.support import progress
 
 MOST_SHUFFLED_FEATURES = 50
 MOST_SHUFFLED_ROWS = 2_000

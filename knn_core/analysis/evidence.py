@@ -9,14 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from knn_core import progress
 from knn_core.analysis.model import UNCALLED, Model, spread_out, why_no_neighbours
 from knn_core.analysis.splits import stratified_sample
-from knn_core.arrays import Flags, Floats, Ints
 from knn_core.distances import TOLERANCE
-from knn_core.search import Neighbours
+from knn_core.engine.settle import Neighbours
+from knn_core.support import progress
+from knn_core.support.arrays import Flags, Floats, Ints
+from knn_core.support.wording import percent
 from knn_core.voting import Votes
-from knn_core.wording import percent
 
 MOST_LISTED = 100  # neighbours named for one row
 _USUAL = 99  # a row is far when it is further from its nearest row than this percentile of training rows are

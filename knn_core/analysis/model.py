@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from knn_core.arrays import Flags, Floats, Ints
+from knn_core.analysis.settings import Settings
 from knn_core.data.dataset import Dataset
 from knn_core.data.prepare import Preparation
 from knn_core.distances import METRICS, unmeasurable
-from knn_core.errors import InputError
-from knn_core.search.index import Digest
-from knn_core.settings import Settings
+from knn_core.engine.index import Digest
+from knn_core.support.arrays import Flags, Floats, Ints
+from knn_core.support.errors import InputError
 from knn_core.voting import Votes
 
 UNCALLED = -1

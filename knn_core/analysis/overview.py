@@ -6,7 +6,7 @@ import pandas as pd
 from knn_core.analysis.splits import stratified_sample
 from knn_core.data.dataset import Dataset
 from knn_core.data.selection import feature_scores
-from knn_core.wording import counted, percent
+from knn_core.support.wording import counted, percent
 
 _MOST_LISTED = 10
 

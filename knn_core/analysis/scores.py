@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from knn_core.arrays import Flags, Floats, Ints
-from knn_core.wording import percent
+from knn_core.support.arrays import Flags, Floats, Ints
+from knn_core.support.wording import percent
 
 SCORES = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "macro_f1": "Macro F1", "mcc": "MCC"}
 

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from knn_core.arrays import Ints
 from knn_core.data.dataset import Dataset
 from knn_core.data.keys import Keys, mixed
-from knn_core.errors import InputError
-from knn_core.wording import quoted
+from knn_core.support.arrays import Ints
+from knn_core.support.errors import InputError
+from knn_core.support.wording import quoted
 
 SPLITS = {"folds": "Cross-validation", "loo": "Leave one out", "holdout": "Hold-out"}
 

@@ -10,20 +10,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from knn_core import progress
 from knn_core.analysis.model import UNCALLED, Model, prepare, spread_out
 from knn_core.analysis.scores import SCORES, Counts, count, score
+from knn_core.analysis.settings import Grid, Settings
 from knn_core.analysis.splits import Folds, Split, given_folds, make_folds, stratified_sample
-from knn_core.arrays import Flags, Floats, Ints
 from knn_core.classifier import check_k
 from knn_core.data.dataset import Dataset
 from knn_core.data.prepare import Preparation
 from knn_core.distances import unmeasurable
-from knn_core.errors import InputError
-from knn_core.inputs import as_classes, as_rows, column_names
-from knn_core.search import Neighbours
-from knn_core.search.index import Digest
-from knn_core.settings import Grid, Settings
+from knn_core.engine.index import Digest
+from knn_core.engine.settle import Neighbours
+from knn_core.support import progress
+from knn_core.support.arrays import Flags, Floats, Ints
+from knn_core.support.errors import InputError
+from knn_core.support.inputs import as_classes, as_rows, column_names
 from knn_core.voting import vote
 
 Columns = dict[str, Any]  # a part of the table of results

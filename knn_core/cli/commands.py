@@ -6,10 +6,11 @@ from typing import Any
 
 import click
 
-from knn_core import workflow
 from knn_core.analysis.scores import SCORES
+from knn_core.analysis.settings import Grid
 from knn_core.analysis.splits import Split
 from knn_core.cli import printing
+from knn_core.cli.launcher import launch
 from knn_core.cli.options import (
     files_from,
     model_options,
@@ -19,9 +20,8 @@ from knn_core.cli.options import (
     table_options,
     whole_number,
 )
-from knn_core.errors import InputError
-from knn_core.launcher import launch
-from knn_core.settings import Grid
+from knn_core.project import workflow
+from knn_core.support.errors import InputError
 from knn_core.tables import export
 
 _SHOWN_SETTINGS = 15
@@ -127,7 +127,7 @@ def evaluate(as_json: bool, folds: str, test: str | None, report: str | None, **
     else:
         evaluation = workflow.evaluate_on(*files.to_classify, settings)
     if report is not None:
-        from knn_core.report import html_report  # Plotly is slow to import
+        from knn_core.output.report import html_report  # Plotly is slow to import
 
         export.write_file(report, html_report(evaluation).encode(), _inputs(options, test))
     scores = printing.scores(evaluation)

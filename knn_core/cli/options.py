@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from knn_core.errors import InputError
-from knn_core.settings import CHOICES, Settings
-from knn_core.study import SEPARATORS, Files
+from knn_core.analysis.settings import CHOICES, Settings
+from knn_core.project.files import SEPARATORS, Files
+from knn_core.support.errors import InputError
 from knn_core.tables import Choices, ReadOptions, Source
 
 Options = dict[str, Any]

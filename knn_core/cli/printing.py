@@ -11,12 +11,12 @@ from typing import Any
 import click
 import pandas as pd
 
-from knn_core import progress
 from knn_core.analysis.scores import shown_scores
-from knn_core.study import describe_reading
+from knn_core.project.files import describe_reading
+from knn_core.project.workflow import Evaluation
+from knn_core.support import progress
+from knn_core.support.wording import listed
 from knn_core.tables import Loaded
-from knn_core.wording import listed
-from knn_core.workflow import Evaluation
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a file's text must not steer the terminal
 _MOST_CLASSES = 20  # in a printed confusion matrix

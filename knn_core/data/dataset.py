@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from knn_core.arrays import Floats, Ints
 from knn_core.data.keys import Keys, keys_of_rows
+from knn_core.support.arrays import Floats, Ints
 
 UNSEEN = -1.0  # the code of a category that the training file never had
 

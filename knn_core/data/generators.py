@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import RandomState  # unlike default_rng, its numbers are promised never to change
 
-from knn_core.arrays import Floats, Ints
 from knn_core.data.dataset import Dataset
+from knn_core.support.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from knn_core.arrays import Floats
+from knn_core.support.arrays import Floats
 
 Keys = NDArray[np.uint64]
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from knn_core.arrays import Flags, Floats, Ints
 from knn_core.data.dataset import Dataset
 from knn_core.data.selection import top_features
-from knn_core.errors import InputError
-from knn_core.limits import MAX_MAGNITUDE
+from knn_core.support.arrays import Flags, Floats, Ints
+from knn_core.support.errors import InputError
+from knn_core.support.limits import MAX_MAGNITUDE
 
 SCALES = {
     "standard": "Standard (mean 0, SD 1)",

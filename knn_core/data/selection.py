@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from knn_core.arrays import Floats, Ints
-from knn_core.compiled import kernel
 from knn_core.data.dataset import Dataset
 from knn_core.distances import TOLERANCE
-from knn_core.threads import in_parts
+from knn_core.engine.compiled import kernel
+from knn_core.engine.threads import in_parts
+from knn_core.support.arrays import Floats, Ints
 
 RANKINGS = {"f": "ANOVA F", "variance": "Variance"}
 

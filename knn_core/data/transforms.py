@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from knn_core.arrays import Floats
 from knn_core.data.dataset import Dataset
-from knn_core.errors import InputError
-from knn_core.wording import quoted
+from knn_core.support.arrays import Floats
+from knn_core.support.errors import InputError
+from knn_core.support.wording import quoted
 
 TRANSFORMS = {"none": "None", "log2": "log2(x + 1)", "log-cpm": "Log counts per million"}
 

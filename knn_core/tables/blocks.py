@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from knn_core.arrays import Ints
-from knn_core.threads import in_threads
+from knn_core.engine.threads import in_threads
+from knn_core.support.arrays import Ints
 
 BLOCK = 2**18  # elements; small enough to stay in the processor's cache
 

@@ -11,21 +11,21 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from knn_core import limits
-from knn_core.arrays import Ints
 from knn_core.data.dataset import Dataset, NewRows
-from knn_core.errors import InputError
-from knn_core.tables.categories import Coded, encode
+from knn_core.support import limits
+from knn_core.support.arrays import Ints
+from knn_core.support.errors import InputError
+from knn_core.support.wording import counted, named, quoted
+from knn_core.tables.cells.categories import Coded, encode
 from knn_core.tables.checks import warnings_about
-from knn_core.tables.columns import Columns, variety
-from knn_core.tables.features import BY_CHOICE, choose_features, spelling_notes
-from knn_core.tables.genes import transpose
+from knn_core.tables.genes.matrix import transpose
+from knn_core.tables.genes.sample_sheet import best_match, join_sheet, row_names
+from knn_core.tables.guessing.columns import Columns, variety
+from knn_core.tables.guessing.features import BY_CHOICE, choose_features, spelling_notes
+from knn_core.tables.guessing.roles import find_candidates, rank_groups, rank_labels, with_pairs
 from knn_core.tables.names import locate, on_lines
 from knn_core.tables.new_rows import code_rows, row_ids
-from knn_core.tables.roles import find_candidates, rank_groups, rank_labels, with_pairs
-from knn_core.tables.sheet import best_match, join_sheet, row_names
 from knn_core.tables.table import Table
-from knn_core.wording import counted, named, quoted
 
 GROUP = "it is the group"
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from knn_core.arrays import Floats, Ints
 from knn_core.data.dataset import Dataset
+from knn_core.engine.threads import in_threads
+from knn_core.support.arrays import Floats, Ints
+from knn_core.support.wording import counted, listed, named, quoted
 from knn_core.tables.blocks import BLOCK, spans, spread
-from knn_core.threads import in_threads
-from knn_core.wording import counted, listed, named, quoted
 
 FEWEST_ROWS = 20  # with fewer, a column often separates the classes by chance
 MOST_FEATURES = 1_000  # among more, a perfect marker is a finding rather than a leak

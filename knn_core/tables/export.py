@@ -14,9 +14,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knn_core.errors import InputError
-from knn_core.tables.cells import matches
-from knn_core.threads import in_threads
+from knn_core.engine.threads import in_threads
+from knn_core.support.errors import InputError
+from knn_core.tables.cells.kinds import matches
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,17 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knn_core.data.dataset import Dataset, NewRows
-from knn_core.errors import InputError
+from knn_core.support.errors import InputError
+from knn_core.support.wording import counted, named, quoted
 from knn_core.tables.build import Loaded
-from knn_core.tables.categories import respell
-from knn_core.tables.cells import MISSING_NUMBER
-from knn_core.tables.columns import Columns
-from knn_core.tables.genes import has_genes_in_rows, transpose
+from knn_core.tables.cells.categories import respell
+from knn_core.tables.cells.kinds import MISSING_NUMBER
+from knn_core.tables.genes.matrix import has_genes_in_rows, transpose
+from knn_core.tables.genes.sample_sheet import join_sheet, row_names
+from knn_core.tables.guessing.columns import Columns
 from knn_core.tables.names import locate
 from knn_core.tables.new_rows import code_rows, row_ids
-from knn_core.tables.sheet import join_sheet, row_names
 from knn_core.tables.table import Table
-from knn_core.wording import counted, named, quoted
 
 FEWEST_GENES = 1_000  # a table of samples in rows with this many numeric features is a gene matrix too
 FEWEST_SHARED = 0.5

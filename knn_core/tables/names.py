@@ -10,7 +10,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from knn_core.wording import listed
+from knn_core.support.wording import listed
 
 INVISIBLE = re.compile("[\x00\x1a\u200b\ufeff]")
 WORD = re.compile(r"[^\W_]+")

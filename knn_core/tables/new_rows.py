@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from knn_core.arrays import Floats, Ints
 from knn_core.data.dataset import UNSEEN, Dataset
+from knn_core.support.arrays import Floats, Ints
+from knn_core.support.wording import listed, named, quoted
 from knn_core.tables.blocks import gather, spread
-from knn_core.tables.categories import respell
-from knn_core.tables.cells import NA_WORDS
+from knn_core.tables.cells.categories import respell
+from knn_core.tables.cells.kinds import NA_WORDS
+from knn_core.tables.cells.values import read_values
 from knn_core.tables.table import Table
-from knn_core.tables.values import read_values
-from knn_core.wording import listed, named, quoted
 
 MANY_FEATURES = 50  # from here on, features are taken to share a unit, as genes do
 HIGHEST_LOG = 30  # log2 of a billion reads

@@ -7,19 +7,19 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from knn_core.errors import InputError
-from knn_core.tables import genes, geo
-from knn_core.tables.body import cut_table
-from knn_core.tables.cells import Cells
-from knn_core.tables.decimals import settle_decimals
-from knn_core.tables.delimited import split_text
-from knn_core.tables.parquet import read_parquet
-from knn_core.tables.separator import guess_separator
-from knn_core.tables.source import Source, check_size, decode, gunzip
+from knn_core.support.errors import InputError
+from knn_core.support.wording import named, quoted
+from knn_core.tables.cells.decimals import settle_decimals
+from knn_core.tables.cells.kinds import Cells
+from knn_core.tables.cells.units import without_units
+from knn_core.tables.formats.delimited import split_text
+from knn_core.tables.formats.parquet import read_parquet
+from knn_core.tables.formats.separator import guess_separator
+from knn_core.tables.formats.source import Source, check_size, decode, gunzip
+from knn_core.tables.formats.workbook import read_workbook
+from knn_core.tables.genes import geo, matrix
+from knn_core.tables.guessing.body import cut_table
 from knn_core.tables.table import ReadOptions, Table
-from knn_core.tables.units import without_units
-from knn_core.tables.workbook import read_workbook
-from knn_core.wording import named, quoted
 
 GUESS_ALL = ReadOptions()
 WRAPPED_LINES = re.compile(rb'("(?=[^\n]*[,;])(?:[^"\n]|"")*"\n){2}')
@@ -52,26 +52,26 @@ def _read(source: Source, options: ReadOptions, like: Table | None) -> Table:
     geo_line = None
 
     if data.startswith(WORKBOOKS):
-        grid, sheet, sheets = read_workbook(data, options.sheet or source.sheet)
+        raw, sheet, sheets = read_workbook(data, options.sheet or source.sheet)
         layout, kind = replace(layout, sheet=sheet), "workbook"
     elif data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:200]):
-        grid, layout, kind = read_parquet(data), replace(layout, header=1), "Parquet"
+        raw, layout, kind = read_parquet(data), replace(layout, header=1), "Parquet"
     else:
         text, encoding = decode(data)
         if geo_line := geo.geo_header_line(text):
             layout = replace(layout, header=options.header or geo_line)
         text = _unwrapped(text)
         separator = options.separator or _separator(text, like)
-        grid, layout, kind = split_text(text, separator), replace(layout, separator=separator), f"text, {encoding}"
+        raw, layout, kind = split_text(text, separator), replace(layout, separator=separator), f"text, {encoding}"
 
-    table = cut_table(source.name, Cells.of(grid), layout, like)
+    table = cut_table(source.name, Cells.of(raw), layout, like)
     notes = table.notes
     if len(sheets) > 1 and not (options.sheet or source.sheet):
         notes = (f"Read the sheet {quoted(sheet)}. The workbook has {named(sheets)}.", *notes)
     table = replace(table, asked=options, format=kind + ", gzip" * packed, sheets=sheets, notes=notes)
     table = settle_decimals(without_units(table, like), like.layout.decimal if like else None)
-    if options.genes_in_rows or (options.genes_in_rows is None and (geo_line or genes.has_genes_in_rows(table, like))):
-        table = genes.transpose(table, like)
+    if options.genes_in_rows or (options.genes_in_rows is None and (geo_line or matrix.has_genes_in_rows(table, like))):
+        table = matrix.transpose(table, like)
         return geo.with_geo_characteristics(table) if geo_line else table
     return table
 
@@ -80,8 +80,8 @@ def _unwrapped(text: bytes) -> bytes:
     """A spreadsheet that opened a CSV file as one column saves it with quotes around every whole line."""
     if not WRAPPED_LINES.match(text[: 2**16]):
         return text
-    grid = split_text(text, "\t")
-    return "\n".join(grid.take(grid.starts).to_pylist()).encode() if grid.widths.max() == 1 else text
+    raw = split_text(text, "\t")
+    return "\n".join(raw.take(raw.starts).to_pylist()).encode() if raw.widths.max() == 1 else text
 
 
 def _separator(text: bytes, like: Table | None) -> str:

@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knn_core.arrays import Flags, Floats, Ints
-from knn_core.tables.cells import BLANK, PLAIN, TEXT, Kinds
-from knn_core.tables.grid import Grid
+from knn_core.support.arrays import Flags, Floats, Ints
+from knn_core.tables.cells.kinds import BLANK, PLAIN, TEXT, Kinds
+from knn_core.tables.formats.raw import RawTable
 from knn_core.tables.names import distinct_names
 
 if TYPE_CHECKING:
@@ -36,11 +36,11 @@ class ReadOptions:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Table:
-    """The text of cell (r, c) is at `row_starts[r] + column_starts[c]` in the grid, so transposing copies nothing."""
+    """The text of cell (r, c) is at `row_starts[r] + column_starts[c]` in `raw`, so transposing copies nothing."""
 
     name: str
     columns: tuple[str, ...]
-    grid: Grid
+    raw: RawTable
     row_starts: Ints
     column_starts: Ints
     numbers: Floats  # (rows, columns); NaN where a cell is not a number
@@ -74,15 +74,15 @@ class Table:
 
     def text(self, column: int | np.integer, rows: Ints | slice = slice(None)) -> pa.Array:
         """A column as it was written, except that the cells of a broken line are blank."""
-        texts = self.grid.take(self.row_starts[rows] + self.column_starts[column])
+        texts = self.raw.take(self.row_starts[rows] + self.column_starts[column])
         blank = self.kinds[rows, column] == BLANK
         return pc.if_else(blank, "", texts) if blank.any() else texts
 
     def lines(self, rows: Ints | int, columns: Ints | int = 0) -> Ints:
         """The lines of the file that hold these cells."""
-        order = np.argsort(self.grid.starts, kind="stable")
+        order = np.argsort(self.raw.starts, kind="stable")
         positions = np.atleast_1d(self.row_starts[rows] + self.column_starts[columns])
-        return self.grid.lines[order[np.searchsorted(self.grid.starts[order], positions, side="right") - 1]]
+        return self.raw.lines[order[np.searchsorted(self.raw.starts[order], positions, side="right") - 1]]
 
     def preview(self, rows: int = 20, columns: int = 30) -> pd.DataFrame:
         """The top left corner, as text."""
@@ -93,7 +93,7 @@ class Table:
         return self._frame(rows, range(len(self.columns) if self.samples is None else 0))
 
     def _frame(self, rows: Ints, columns: Sequence[int]) -> pd.DataFrame:
-        cells = self.grid.take((self.row_starts[rows, None] + self.column_starts[list(columns)]).ravel())
+        cells = self.raw.take((self.row_starts[rows, None] + self.column_starts[list(columns)]).ravel())
         by_column = cells.take(np.arange(len(cells)).reshape(len(rows), len(columns)).T.ravel()).cast(pa.large_string())
         arrays = [by_column.slice(index * len(rows), len(rows)) for index in range(len(columns))]
         names = [self.columns[column] for column in columns]

@@ -6,15 +6,15 @@ from typing import Any
 
 import streamlit as st
 
+from knn_core.analysis.projection import largest_k
 from knn_core.data.prepare import SCALES
 from knn_core.data.selection import RANKINGS
 from knn_core.data.transforms import TRANSFORMS, looks_like_counts
 from knn_core.distances import METRICS
-from knn_core.errors import InputError
-from knn_core.playground.board import MAIN
-from knn_core.playground.scene import TITLES, UPLOAD
-from knn_core.playground.stage import largest_k
-from knn_core.wording import counted
+from knn_core.support.errors import InputError
+from knn_core.support.wording import counted
+from pages.ui.playground.board import MAIN
+from pages.ui.playground.scene import TITLES, UPLOAD
 from pages.ui.state import visit
 from pages.ui.text import plain
 from pages.ui.widgets import bound, choice, optional_number

@@ -7,9 +7,9 @@ import streamlit as st
 from knn_core.analysis import diagnosis
 from knn_core.analysis.model import Model
 from knn_core.analysis.splits import Split, make_folds
-from knn_core.figures import features, scoring
-from knn_core.wording import counted
-from knn_core.workflow import Evaluation
+from knn_core.output.figures import features, scoring
+from knn_core.project.workflow import Evaluation
+from knn_core.support.wording import counted
 from pages.ui import downloads
 from pages.ui.scoring import row_list
 from pages.ui.state import visit

@@ -7,12 +7,12 @@ import pandas as pd
 import streamlit as st
 
 from knn_core.analysis.contributions import contributions
-from knn_core.figures.features import distance_parts
-from knn_core.playground.board import Board
-from knn_core.playground.scene import UPLOAD, Scene, scene_of
-from knn_core.workflow import Classification
+from knn_core.output.figures.features import distance_parts
+from knn_core.project.workflow import Classification
 from pages.ui import downloads
-from pages.ui.plot import Plot
+from pages.ui.playground.board import Board
+from pages.ui.playground.plot import Plot
+from pages.ui.playground.scene import UPLOAD, Scene, scene_of
 from pages.ui.state import visit
 from pages.ui.widgets import one_of
 from pages.ui.work import fragment

@@ -7,9 +7,9 @@ from itertools import islice
 
 import streamlit as st
 
-from knn_core.arrays import Floats
 from knn_core.data.dataset import Dataset
-from knn_core.limits import MAX_MAGNITUDE
+from knn_core.support.arrays import Floats
+from knn_core.support.limits import MAX_MAGNITUDE
 from pages.ui.text import plain
 from pages.ui.widgets import bound, choice, optional_number, remembered
 

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from knn_core.study import SEPARATORS, Files, describe_reading
+from knn_core.project.files import SEPARATORS, Files, describe_reading
 from knn_core.tables import Choices, Loaded
 from pages.ui.features import narrowed
 from pages.ui.sources import sample_sheet

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from knn_core.analysis.evaluation import Outcomes
+from knn_core.analysis.outcomes import Outcomes
 from knn_core.analysis.scores import shown_scores
-from knn_core.arrays import Ints
-from knn_core.figures import scoring
-from knn_core.wording import counted, percent
+from knn_core.output.figures import scoring
+from knn_core.support.arrays import Ints
+from knn_core.support.wording import counted, percent
 from pages.ui import downloads
 from pages.ui.text import plain, small_table
 from pages.ui.widgets import remembered

@@ -18,7 +18,7 @@ from streamlit.components.v1 import declare_component
 from streamlit.runtime import Runtime
 from streamlit.runtime.state import SessionState
 
-from knn_core.limits import MAX_FILE_BYTES
+from knn_core.support.limits import MAX_FILE_BYTES
 
 WEB = Path(__file__).with_name("web")
 

@@ -5,7 +5,7 @@ from contextvars import ContextVar
 
 import streamlit as st
 
-from knn_core.playground.link import address_of
+from knn_core.project.link import address_of
 from pages.ui import server
 from pages.ui.state import visit
 from pages.ui.widgets import on_page

@@ -7,9 +7,9 @@ import streamlit as st
 
 from knn_core.data.generators import GENERATORS, RANGES
 from knn_core.data.samples import SAMPLES
-from knn_core.playground.scene import EXAMPLE_TABLE, TYPED
-from knn_core.study import Files, sheets_of
+from knn_core.project.files import Files, sheets_of
 from pages.ui import controls
+from pages.ui.playground.scene import EXAMPLE_TABLE, TYPED
 from pages.ui.state import visit
 from pages.ui.text import plain
 from pages.ui.widgets import bound, choice, paste, upload

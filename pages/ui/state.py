@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from knn_core.errors import InputError
-from knn_core.playground.link import from_query
-from knn_core.visit import Visit
+from knn_core.project.link import from_query
+from knn_core.support.errors import InputError
+from pages.ui.session import Visit
 
 
 def visit() -> Visit:

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from knn_core.playground.board import Board
-from knn_core.playground.scene import Scene
-from pages.ui.plot import Plot
+from pages.ui.playground.board import Board
+from pages.ui.playground.plot import Plot
+from pages.ui.playground.scene import Scene
 from pages.ui.state import visit
 from pages.ui.work import fragment
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import pandas as pd
 import streamlit as st
 
-from knn_core.wording import number
+from knn_core.support.wording import number
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Escaping does not stop addresses from becoming links, or :smile: and -> from becoming symbols. A word joiner does.

@@ -10,8 +10,8 @@ from typing import Any
 
 import streamlit as st
 
-from knn_core import progress
-from knn_core.errors import InputError
+from knn_core.support import progress
+from knn_core.support.errors import InputError
 from pages.ui import room
 from pages.ui.text import plain
 

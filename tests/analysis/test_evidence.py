@@ -2,13 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from knn_core import workflow
 from knn_core.analysis.contributions import contributions
 from knn_core.analysis.model import Model
+from knn_core.analysis.settings import Settings
 from knn_core.data.dataset import NewRows
 from knn_core.data.generators import Recipe, generate
 from knn_core.distances import METRICS
-from knn_core.settings import Settings
+from knn_core.project import workflow
 from tests.helpers import dataset_of, overlapping
 
 TEN = generate(Recipe("ten_points"))

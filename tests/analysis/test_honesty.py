@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from knn_core import workflow
 from knn_core.analysis import diagnosis
 from knn_core.analysis.model import Model
+from knn_core.analysis.settings import Grid, Settings
 from knn_core.analysis.splits import Split, make_folds
 from knn_core.data.selection import top_features
-from knn_core.settings import Grid, Settings
-from knn_core.study import Files
+from knn_core.project import workflow
+from knn_core.project.files import Files
 from knn_core.tables import Source
 from tests.helpers import dataset_of, overlapping
 

@@ -11,11 +11,12 @@ from sklearn.impute import SimpleImputer
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
-from knn_core import sweep, workflow
-from knn_core.analysis.evaluation import Outcomes
+from knn_core import sweep
+from knn_core.analysis.outcomes import Outcomes
+from knn_core.analysis.settings import Settings
 from knn_core.analysis.splits import Split, make_folds
 from knn_core.data.selection import feature_scores
-from knn_core.settings import Settings
+from knn_core.project import workflow
 from tests.helpers import dataset_of, overlapping
 
 SCALERS = {

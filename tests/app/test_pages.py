@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from knn_core.playground.scene import TITLES
-from knn_core.study import Files
+from knn_core.project.files import Files
 from knn_core.tables import Source
-from knn_core.visit import Visit
 from pages.ui.lessons import all_lessons
+from pages.ui.playground.scene import TITLES
+from pages.ui.session import Visit
 from pages.ui.work import UNEXPECTED
 from tests.awkward import REFUSED, USABLE
 from tests.helpers import ROOT

@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from knn_core import KNNClassifier, progress, threads
-from knn_core.search import arrange, index
+from knn_core import KNNClassifier
+from knn_core.engine import arrange, index, threads
+from knn_core.support import progress
 from tests import reference
 from tests.helpers import overlapping
 

@@ -6,17 +6,18 @@ import re
 import numpy as np
 import pytest
 
+from knn_core.analysis import regions
+from knn_core.analysis.projection import MOST_DRAWN
 from knn_core.distances import METRICS
-from knn_core.errors import InputError
-from knn_core.playground import regions, working
-from knn_core.playground.actions import after
-from knn_core.playground.board import Board
-from knn_core.playground.frame import Screen, frame, without_known_parts
-from knn_core.playground.scene import TITLES, scene_of
-from knn_core.playground.stage import MOST_DRAWN
-from knn_core.study import Files
+from knn_core.output import working
+from knn_core.project.files import Files
+from knn_core.support.errors import InputError
 from knn_core.tables import Source
-from knn_core.visit import Visit
+from pages.ui.playground.actions import after
+from pages.ui.playground.board import Board
+from pages.ui.playground.frame import Screen, frame, without_known_parts
+from pages.ui.playground.scene import TITLES, scene_of
+from pages.ui.session import Visit
 from tests import reference
 from tests.awkward import USABLE
 

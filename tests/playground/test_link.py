@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from knn_core.analysis.settings import CHOICES, Settings
+from knn_core.data.edits import Edit
 from knn_core.data.generators import Recipe
-from knn_core.errors import InputError
-from knn_core.playground.board import Board
-from knn_core.playground.edits import Edit
-from knn_core.playground.frame import Screen, frame
-from knn_core.playground.link import from_query, to_query
-from knn_core.playground.scene import TITLES, UPLOAD, Scene, scene_of
-from knn_core.settings import CHOICES, Settings
+from knn_core.project.link import from_query, to_query
+from knn_core.support.errors import InputError
+from pages.ui.playground.board import Board
+from pages.ui.playground.frame import Screen, frame
+from pages.ui.playground.scene import TITLES, UPLOAD, Scene, scene_of
 
 NUMBERS = st.floats(-1e9, 1e9)
 SETTINGS = st.builds(

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import pytest
 
+from knn_core.analysis.settings import Grid
+from knn_core.data.edits import Edit
 from knn_core.data.generators import Recipe
-from knn_core.playground.edits import Edit
-from knn_core.settings import Grid
-from knn_core.study import Files
+from knn_core.project.files import Files
 from knn_core.tables import Choices, Source
 from knn_core.tables.export import to_csv
-from knn_core.visit import Visit
+from pages.ui.session import Visit
 from tests.awkward import GOOD
 
 GRID = Grid((1, 5, 9), ("euclidean", "manhattan"))

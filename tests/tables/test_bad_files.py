@@ -3,7 +3,7 @@ import gzip
 import numpy as np
 import pytest
 
-from knn_core.errors import InputError
+from knn_core.support.errors import InputError
 from tests.tables.helpers import CLEAN, HEADER, ROWS, has_note, lines, load, workbook
 
 REFUSED = {

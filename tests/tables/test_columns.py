@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from knn_core.errors import InputError
+from knn_core.support.errors import InputError
 from knn_core.tables import build_dataset
 from tests.tables.helpers import CLEAN, has_note, load, read
 

@@ -7,7 +7,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from knn_core.errors import InputError
+from knn_core.support.errors import InputError
 from knn_core.tables.export import to_csv, to_excel, write_file
 
 FORMULAS = ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", " =A1", "\t=A1", "-1-1"]

@@ -3,7 +3,7 @@ import gzip
 import numpy as np
 import pytest
 
-from knn_core.errors import InputError
+from knn_core.support.errors import InputError
 from knn_core.tables import build_dataset
 from tests.tables.helpers import has_note, lines, load, match, read
 

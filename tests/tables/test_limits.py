@@ -12,8 +12,8 @@ import pyarrow.parquet
 import pytest
 import xlsxwriter
 
-from knn_core import limits
-from knn_core.study import Files
+from knn_core.project.files import Files
+from knn_core.support import limits
 from knn_core.tables import Source
 from tests.tables.helpers import ROWS, workbook
 
@@ -44,8 +44,9 @@ def many_parquet_rows():
 
 CAPPED = """
 import resource, sys
-from knn_core.errors import InputError
-from knn_core.tables import Source, read_table
+from knn_core.support.errors import InputError
+from knn_core.tables import Source
+from knn_core.tables import read_table
 resource.setrlimit(resource.RLIMIT_DATA, (2 * 2**30, 2 * 2**30))
 for path in sys.argv[1:]:
     try:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from knn_core.data.dataset import UNSEEN
-from knn_core.errors import InputError
+from knn_core.support.errors import InputError
 from tests.tables.helpers import CLEAN, ROWS, has_note, lines, match
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from knn_core.errors import InputError
+from knn_core.support.errors import InputError
 from knn_core.tables import build_dataset, match_rows
 from knn_core.tables.export import to_csv
 from tests.tables.helpers import CLEAN, load, read

@@ -5,8 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from knn_core.errors import InputError
-from knn_core.tables import ReadOptions, Source, build_dataset, delimited, read_table
+from knn_core.support.errors import InputError
+from knn_core.tables import ReadOptions, Source, build_dataset, read_table
+from knn_core.tables.formats import delimited
 from tests.tables.helpers import CLEAN, HEADER, ROWS, assert_is_clean, has_note, lines, load, read, workbook
 
 TABLE = [HEADER, *ROWS]

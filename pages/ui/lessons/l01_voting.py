@@ -3,10 +3,10 @@ from inspect import getsource
 import streamlit as st
 
 from knn_core import distances, voting
-from knn_core.playground import working
-from knn_core.playground.board import Board
-from knn_core.playground.scene import scene_of
-from knn_core.wording import number
+from knn_core.output import working
+from knn_core.support.wording import number
+from pages.ui.playground.board import Board
+from pages.ui.playground.scene import scene_of
 from pages.ui.teaching import live, say, try_and_ask
 from pages.ui.text import small_table
 from pages.ui.widgets import one_of

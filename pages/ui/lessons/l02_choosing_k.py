@@ -2,13 +2,13 @@ from functools import cache
 
 import streamlit as st
 
-from knn_core import workflow
+from knn_core.analysis.settings import Grid
 from knn_core.analysis.splits import Split
-from knn_core.figures.tuning import curves
-from knn_core.playground.scene import built_in, scene_of
-from knn_core.settings import Grid
-from knn_core.wording import percent
+from knn_core.output.figures.tuning import curves
+from knn_core.project import workflow
+from knn_core.support.wording import percent
 from pages.ui.downloads import chart
+from pages.ui.playground.scene import built_in, scene_of
 from pages.ui.teaching import live, say, try_and_ask
 from pages.ui.widgets import remembered
 

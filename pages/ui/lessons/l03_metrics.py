@@ -1,6 +1,6 @@
-from knn_core.playground.board import MAIN, RIVAL, Board
-from knn_core.playground.scene import TYPED, scene_of
-from knn_core.wording import number
+from knn_core.support.wording import number
+from pages.ui.playground.board import MAIN, RIVAL, Board
+from pages.ui.playground.scene import TYPED, scene_of
 from pages.ui.teaching import live, say, try_and_ask
 
 SHORT, TITLE = "Metrics", "What does nearest mean?"

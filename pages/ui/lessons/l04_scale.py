@@ -4,9 +4,9 @@ import numpy as np
 import streamlit as st
 
 from knn_core.data.samples import load_sample
-from knn_core.playground.board import Board
-from knn_core.playground.scene import TYPED, Scene, scene_of
-from knn_core.wording import percent
+from knn_core.support.wording import percent
+from pages.ui.playground.board import Board
+from pages.ui.playground.scene import TYPED, Scene, scene_of
 from pages.ui.teaching import live, say, try_and_ask
 from pages.ui.widgets import one_of, remembered
 

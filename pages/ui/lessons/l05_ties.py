@@ -1,9 +1,9 @@
 import streamlit as st
 
-from knn_core.playground.board import Board
-from knn_core.playground.scene import scene_of
-from knn_core.playground.working import draw_sentence, seats_sentence
+from knn_core.output.working import draw_sentence, seats_sentence
 from pages.ui.controls import TIE_TITLES, WEIGHT_TITLES
+from pages.ui.playground.board import Board
+from pages.ui.playground.scene import scene_of
 from pages.ui.teaching import live, say, try_and_ask
 from pages.ui.widgets import one_of, remembered
 

@@ -2,10 +2,10 @@ from functools import cache
 
 import streamlit as st
 
-from knn_core.analysis.evaluation import Outcomes
-from knn_core.playground.board import Board
-from knn_core.playground.scene import scene_of
-from knn_core.wording import percent
+from knn_core.analysis.outcomes import Outcomes
+from knn_core.support.wording import percent
+from pages.ui.playground.board import Board
+from pages.ui.playground.scene import scene_of
 from pages.ui.teaching import live, say, try_and_ask
 from pages.ui.widgets import remembered
 

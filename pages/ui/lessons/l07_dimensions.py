@@ -2,12 +2,12 @@ from functools import cache
 
 import streamlit as st
 
-from knn_core.arrays import Floats
-from knn_core.figures.lessons import bunching, score_bars
-from knn_core.playground.board import Board
-from knn_core.playground.scene import Scene, scene_of
-from knn_core.wording import percent
+from knn_core.output.figures.lessons import bunching, score_bars
+from knn_core.support.arrays import Floats
+from knn_core.support.wording import percent
 from pages.ui.downloads import chart
+from pages.ui.playground.board import Board
+from pages.ui.playground.scene import Scene, scene_of
 from pages.ui.teaching import live, say, try_and_ask
 from pages.ui.widgets import one_of
 

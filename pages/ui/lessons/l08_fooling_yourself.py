@@ -3,14 +3,14 @@ from functools import cache
 import numpy as np
 import streamlit as st
 
-from knn_core import workflow
 from knn_core.analysis.model import Model
 from knn_core.analysis.splits import Split, make_folds
 from knn_core.data.selection import top_features
-from knn_core.figures.lessons import held_out_rows, score_bars
-from knn_core.playground.scene import Scene, built_in, scene_of
-from knn_core.wording import counted, percent
+from knn_core.output.figures.lessons import held_out_rows, score_bars
+from knn_core.project import workflow
+from knn_core.support.wording import counted, percent
 from pages.ui.downloads import chart
+from pages.ui.playground.scene import Scene, built_in, scene_of
 from pages.ui.teaching import live, say, try_and_ask
 from pages.ui.widgets import one_of, remembered
 

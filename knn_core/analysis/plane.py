@@ -1,0 +1,83 @@
+"""The plane on which points of any number of features are drawn: two of the features, or the two main directions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from knn_core.analysis.model import Model
+from knn_core.analysis.splits import stratified_sample
+from knn_core.data.selection import feature_scores
+from knn_core.support.arrays import Floats
+from knn_core.support.wording import percent
+
+_FEW_FEATURES = 6  # up to here, the best pair says more than PCA does
+_PCA_CELLS = 5_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A prepared point is drawn at `(point @ directions.T) * units + origin`. The directions have length 1."""
+
+    directions: Floats  # (2, columns)
+    units: Floats  # plot units in one unit of measured distance, along each axis
+    origin: Floats
+    titles: tuple[str, str]
+    features: tuple[int, ...]  # the features on the axes; none for PCA
+    whole: bool = False  # whether the plane is the whole space
+    free: bool = True  # whether every place on the plane is a possible row; with categories it is not
+
+    def project(self, points: Floats) -> Floats:
+        return points @ self.directions.T * self.units + self.origin
+
+    def shift(self, point: Floats, places: Floats) -> Floats:
+        """Copies of `point`, each slid along the plane until it is drawn at one of `places`."""
+        return point + (places - self.project(point)) / self.units @ self.directions
+
+
+def choose_view(model: Model, axes: tuple[int, ...] | None) -> View:
+    """`axes` is a pair of features, () for PCA or None for whichever suits. A pair that is not in use falls back."""
+    numeric = model.preparation.numeric.tolist()
+    if len(numeric) == model.points.shape[1] <= 2:
+        return _pair(model, numeric)
+    if axes and axes[0] != axes[1] and set(axes) <= set(numeric):
+        return _pair(model, list(axes))
+    if axes is None and 2 <= len(numeric) <= _FEW_FEATURES:
+        rows = stratified_sample(model.dataset, 5_000, rows=model.rows)
+        scores = feature_scores(model.dataset, rows, "f")[numeric]
+        # A feature of only a few values would pile the points on top of each other.
+        coarse = [len(np.unique(model.dataset.values[rows, feature])) < min(10, len(rows) / 3) for feature in numeric]
+        return _pair(model, sorted(numeric[column] for column in np.lexsort((-scores, coarse))[:2]))
+    return _principal(model)
+
+
+def _pair(model: Model, features: list[int]) -> View:
+    preparation, width = model.preparation, model.points.shape[1]
+    columns = np.searchsorted(preparation.numeric, features)
+    directions = np.zeros((2, width))
+    directions[np.arange(len(columns)), columns] = 1
+    across, *up = (model.dataset.features[feature] for feature in features)
+    origin = np.pad(preparation.centre[columns], (0, 2 - len(columns)))
+    units = np.resize(preparation.spread[columns], 2)
+    return View(directions, units, origin, (across, up[0] if up else ""), tuple(features), whole=width <= 2)
+
+
+def _principal(model: Model) -> View:
+    numeric, width = len(model.preparation.numeric), model.points.shape[1]
+    used = numeric if numeric >= 2 else width  # sliding a point must not leave it between two categories
+    rows = stratified_sample(model.dataset, max(50, min(5_000, _PCA_CELLS // used)), rows=model.rows)
+    sample = model.points[np.searchsorted(model.rows, rows), :used]
+    centre = sample.mean(axis=0)
+    sample = sample - centre
+    sample /= np.abs(sample).max() or 1.0
+
+    # Subspace iteration finds the leading directions without decomposing the whole matrix.
+    basis = np.random.RandomState(0).normal(size=(used, min(used, 12)))
+    for _ in range(1 if used <= 12 else 8):
+        basis = np.linalg.qr(sample.T @ (sample @ basis))[0]
+    variances, turns = np.linalg.eigh((sample @ basis).T @ (sample @ basis))
+    leading = (basis @ turns[:, ::-1][:, :2]).T
+    leading *= np.sign(leading[np.arange(len(leading)), np.abs(leading).argmax(axis=1)])[:, None]
+    directions = np.pad(leading, ((0, 2 - len(leading)), (0, width - used)))
+    shares = np.pad(variances[::-1], (0, 1)).clip(0) / (np.sum(sample**2) or 1.0)
+    across, up = (f"PC{axis + 1} ({percent(shares[axis], 0)} of the spread)" for axis in range(2))
+    return View(directions, np.ones(2), -directions[:, :used] @ centre, (across, up), (), free=used == numeric)

@@ -1,0 +1,142 @@
+"""A fitted model laid out on a plane, ready to answer for a new point."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from knn_core.analysis.model import Model, why_no_neighbours
+from knn_core.analysis.plane import choose_view
+from knn_core.analysis.regions import window_around
+from knn_core.analysis.settings import Settings
+from knn_core.analysis.splits import stratified_sample
+from knn_core.classifier import Explanation, KNNClassifier
+from knn_core.data.dataset import Dataset
+from knn_core.distances import METRICS
+from knn_core.project import workflow
+from knn_core.support.arrays import Floats, Ints
+from knn_core.support.errors import InputError
+from knn_core.support.limits import MAX_MAGNITUDE
+from knn_core.voting import Votes
+
+MOST_DRAWN = 3_000
+_EVERY_K_ROWS = 1_000  # up to this many rows, K may go all the way to n
+_LARGEST_K = 500
+_EVERY_METRIC_CELLS = 1_000_000  # up to this size, the strip shows all nine metrics
+
+
+def largest_k(rows: int) -> int:
+    return rows if rows <= _EVERY_K_ROWS else _LARGEST_K
+
+
+def typical_row(dataset: Dataset) -> Floats:
+    """The median of each numeric feature, rounded as a person would type it, and the commonest of each category."""
+    if not len(dataset):
+        return np.zeros(len(dataset.features))
+    sample = dataset.values[:: dataset.values.size // 2_000_000 + 1]
+    ranked, counts = np.sort(sample, axis=0), np.maximum((~np.isnan(sample)).sum(axis=0), 1)
+    low, middle, high = (ranked[(counts - 1) * share // 2, np.arange(len(counts))] for share in (0, 1, 2))
+    middle = rounded(middle / 2 + ranked[counts // 2, np.arange(len(counts))] / 2, high - low, 2)
+    for column, name in enumerate(dataset.features if dataset.categories else ()):
+        if name in dataset.categories:
+            middle[column] = np.bincount(np.nan_to_num(sample[:, column], nan=-1).astype(int) + 1, minlength=2)[
+                1:
+            ].argmax()
+    return middle
+
+
+def rounded(values: Floats, spans: Floats, digits: int) -> Floats:
+    """Values rounded to `digits` digits of their spans, or left alone where a span is 0 or extreme."""
+    ordinary = (spans > 1e-12) & (spans < 1e12) & (np.abs(values) < 1e200)
+    unit = 10.0 ** (digits - np.floor(np.log10(np.where(ordinary, spans, 1)))).clip(0)
+    return np.where(ordinary, np.round(values * unit) / unit, values)
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """What a model says about the new point. Rows count within `model.rows`."""
+
+    model: Model
+    point: Floats  # prepared
+    why: Explanation | None
+    refusal: str = ""  # why the point has no neighbours, if it has none
+
+
+class Stage:
+    """Holds what does not change when K, the voting rules or the new point do."""
+
+    def __init__(self, dataset: Dataset, settings: Settings, axes: tuple[int, ...] | None) -> None:
+        self.dataset = workflow.usable(dataset, settings)
+        self.model = Model(self.dataset, settings)
+        self.view = choose_view(self.model, axes)
+        self.places = self.view.project(self.model.points)
+        self.labels: Ints = self.dataset.labels[self.model.rows]
+        self.classes_present = len(self.model.classifier.classes_)
+        self.window = window_around(self.places, self.view.units)
+        self.drawn = np.searchsorted(self.model.rows, stratified_sample(self.dataset, MOST_DRAWN, rows=self.model.rows))
+
+    def prepared(self, values: Floats) -> Floats:
+        return self.model.preparation.apply(values[None])[0][0]
+
+    def place_of(self, values: Floats, point: Floats) -> Floats:
+        """Where the new point is drawn: on a feature's axis, at exactly its value."""
+        place, given = self.view.project(point), values[list(self.view.features)]
+        np.copyto(place[: len(given)], given, where=~np.isnan(given))
+        return place.clip(-MAX_MAGNITUDE, MAX_MAGNITUDE)
+
+    def moved(self, values: Floats, place: Floats) -> Floats:
+        """The features of the new point after it is dropped at `place`."""
+        preparation, values = self.model.preparation, values.copy()
+        if self.view.features:
+            values[list(self.view.features)] = place[: len(self.view.features)]
+        elif self.view.free:
+            point = self.view.shift(self.prepared(values), place)[: len(preparation.numeric)]
+            values[preparation.numeric] = rounded(point * preparation.spread + preparation.centre, self._spans, 3)
+        else:
+            values = self.dataset.values[self.model.rows[self._nearest_on_screen(place, 1)[0]]]
+        return values
+
+    def answer(self, values: Floats, settings: Settings) -> Answer:
+        model = self.model.voting_by(settings)
+        points, empty = model.preparation.apply(values[None])
+        if not model.answerable(points, empty)[0]:
+            return Answer(model, points[0], None, why_no_neighbours(settings.metric, empty[0]))
+        return Answer(model, points[0], model.classifier.explain(points[0]))
+
+    def every_k(self, answer: Answer) -> dict[str, Votes]:
+        """The new point's vote at each K from 1, under each metric."""
+        settings, rows = answer.model.settings, len(self.model.rows)
+        last = rows if rows <= 100 else min(largest_k(rows), (answer.model.k // 50 + 1) * 50)
+        point, empty, ks = answer.point[None], np.zeros(1, dtype=bool), range(1, last + 1)
+        models = self._every_metric.items()
+        return {name: model.voting_by(settings.but(metric=name)).vote(point, empty, ks) for name, model in models}
+
+    def look_nearest(self, answer: Answer) -> int:
+        """How many of the true neighbours are also among that many nearest on the screen."""
+        assert answer.why is not None
+        rows = answer.why.neighbors
+        return len(np.intersect1d(rows, self._nearest_on_screen(self.view.project(answer.point), answer.model.k)))
+
+    def _nearest_on_screen(self, place: Floats, count: int) -> Ints:
+        return self._screen.kneighbors([place / self.view.units], count)[1][0]
+
+    @cached_property
+    def _screen(self) -> KNNClassifier:
+        return KNNClassifier(1).fit(self.places / self.view.units, self.labels)
+
+    @cached_property
+    def _spans(self) -> Floats:
+        preparation = self.model.preparation
+        return np.ptp(self.model.points[:, : len(preparation.numeric)], axis=0) * preparation.spread
+
+    @cached_property
+    def _every_metric(self) -> dict[str, Model]:
+        own, models = self.model, {}
+        for name in METRICS:
+            if name == own.settings.metric:
+                models[name] = own
+            elif own.points.size <= _EVERY_METRIC_CELLS:
+                with suppress(InputError):  # such as correlation, on one feature
+                    models[name] = Model(self.dataset, own.settings.but(metric=name), preparation=own.preparation)
+        return models

@@ -1,0 +1,84 @@
+"""The areas drawn under the points: the decision map, and the ball that reaches the Kth neighbour."""
+
+from typing import Any
+
+import numpy as np
+
+from knn_core.analysis.decision_map import UNSURE, vote_on_grid
+from knn_core.analysis.model import Model
+from knn_core.analysis.plane import View
+from knn_core.distances import HAMMING, MINKOWSKI
+from knn_core.engine.index import Index
+from knn_core.support.arrays import Flags, Floats, Ints
+from pages.ui.playground.scene import Window
+
+_MAP_NANOSECONDS = 30e6  # about how much work one map may take
+_MAP_CELLS = (1_200, 90_000)
+_GRID_NUMBERS = 4_000_000
+
+
+def window_around(places: Floats, units: Floats) -> Window:
+    low, high = places.min(axis=0), places.max(axis=0)
+    reach = ((high - low) / units).max() or 2.0
+    margin = np.maximum(0.07 * reach * units, 1e-9 * np.abs(high))
+    return tuple(np.column_stack([low - margin, high + margin]).ravel().tolist())
+
+
+def holds(window: Window, place: Any) -> bool:
+    left, right, bottom, top = window
+    return bool(left <= place[0] <= right and bottom <= place[1] <= top)
+
+
+def fitted(window: Window, units: Floats, aspect: float) -> Window:
+    """The smallest window of this shape on screen that holds `window`."""
+    centres, sizes = np.reshape(window, (2, 2)).mean(axis=1), np.diff(window)[::2] / units
+    half = max(sizes[0] / aspect, sizes[1]) / 2 * units * [aspect, 1]
+    return tuple(np.column_stack([centres - half, centres + half]).ravel().tolist())
+
+
+def grid_over(window: Window, units: Floats, cells: float) -> tuple[Floats, Floats]:
+    """The centres of about `cells` square cells: xs from the left, ys from the top."""
+    left, right, bottom, top = window
+    aspect = np.clip((right - left) / units[0] / ((top - bottom) / units[1]), 0.1, 10)
+    across, down = (max(2, round(np.sqrt(cells * shape))) for shape in (aspect, 1 / aspect))
+    return np.linspace(left, right, 2 * across + 1)[1::2], np.linspace(top, bottom, 2 * down + 1)[1::2]
+
+
+def shading(model: Model, view: View, point: Floats, window: Window, effort: float = 1.0) -> tuple[Ints, Floats]:
+    """The winning class and its vote share over the slice through `point`, as fine as is quick to work out."""
+    (rows, width), formula = model.points.shape, model.classifier.index_.ruler.formula
+    scan = 15 * rows if formula == HAMMING else 0 if width <= 3 else rows * width / 80
+    nanoseconds = 130 + 8 * width + scan + model.k * (13 + width / 4 + (20 * width if formula == MINKOWSKI else 0))
+    cells = np.clip(_MAP_NANOSECONDS / nanoseconds, *_MAP_CELLS) * effort
+    xs, ys = grid_over(window, view.units, min(cells, _GRID_NUMBERS / width, 100 * _MAP_NANOSECONDS / nanoseconds))
+    classifier = model.classifier
+    winners, shares = vote_on_grid(classifier, xs, ys, lambda places: view.shift(point, places), shares=True)
+    return np.where(winners == UNSURE, UNSURE, classifier.classes_[winners]), shares
+
+
+def _distances_from(model: Model, point: Floats, others: Floats) -> Floats:
+    classifier = model.classifier
+    index = Index(classifier.move_(point[None]), np.zeros(1, dtype=np.int64), classifier.index_.ruler)
+    return index.search(classifier.move_(others), 1)[0][:, 0]
+
+
+def unit_ball(model: Model, view: View) -> Floats | None:
+    """The outline at distance 1 from a point, relative to it, for metrics whose ball only grows with distance."""
+    ruler = model.classifier.index_.ruler
+    if ruler.angular or ruler.formula == HAMMING or not view.free:
+        return None
+    angles = np.radians(np.arange(0, 360, 3))
+    rays, size = np.column_stack([np.cos(angles), np.sin(angles)]), float(np.ptp(model.points[:100])) or 1.0
+    start = model.points[0] if ruler.noise else np.zeros(model.points.shape[1])
+    lengths = _distances_from(model, start, start + size * rays @ view.directions) / size
+    # Along a direction that the metric ignores, the ball has no end.
+    return rays / np.maximum(lengths, 1e-3 * (lengths.max() or 1.0))[:, None] * view.units
+
+
+def region_within(model: Model, view: View, point: Floats, radius: float, window: Window) -> Flags:
+    """Which cells of the window are within `radius` of the point, for metrics that measure angles."""
+    xs, ys = grid_over(window, view.units, min(50_000, max(400, 500_000 / len(point))))
+    grid = view.shift(point, np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2))
+    inside = model.answerable(grid, np.zeros(len(grid), dtype=bool))
+    inside[inside] = _distances_from(model, point, grid[inside]) <= radius * (1 + 1e-9)
+    return inside.reshape(len(ys), -1)

@@ -1,0 +1,80 @@
+"""Start the dashboard. Nothing else in `knn_core` knows about Streamlit."""
+
+import socket
+import threading
+import time
+import webbrowser
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from knn_core.classifier import KNNClassifier
+from knn_core.support.errors import InputError
+
+USUAL_PORT = 8501
+EVERYWHERE = ("0.0.0.0", "::")
+
+
+def app_script() -> Path:
+    installed = Path(__file__).parents[1] / "_app" / "app.py"
+    return installed if installed.exists() else Path(__file__).parents[2] / "app.py"
+
+
+def server_flags(host: str, port: int, names: Sequence[str]) -> list[str]:
+    """`names` are the other names that visitors may use for this machine."""
+    allowed = ["*"] if host in EVERYWHERE and not names else ["localhost", "127.0.0.1", host, *names]
+    flags = [f"--server.address={host}", f"--server.port={port}", "--logger.hideWelcomeMessage=true"]
+    return flags + [f"--server.allowedHosts={name}" for name in allowed]
+
+
+def launch(host: str, port: int | None, browser: bool, names: Sequence[str] = ()) -> None:
+    port = _free_port(host, range(USUAL_PORT, USUAL_PORT + 100) if port is None else [port])
+    from streamlit.web import cli
+
+    _adjust_streamlit()
+    threading.Thread(target=_announce, args=(host, port, browser), daemon=True).start()
+    cli.main(["run", str(app_script()), *server_flags(host, port, names)], prog_name="knn-lab")
+
+
+def _adjust_streamlit() -> None:
+    """Two things that it has no option for."""
+    from streamlit import net_util
+    from streamlit.web.server.starlette import starlette_server
+
+    # It would ask an outside host for this machine's address whenever a page from elsewhere connects.
+    vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
+    bind = vars(starlette_server).get("_bind_socket", socket.socket)
+
+    def bind_without_delay(*arguments: Any, **options: Any) -> socket.socket:
+        listener = bind(*arguments, **options)
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a small reply can wait 40 ms for company
+        return listener
+
+    vars(starlette_server).update(_bind_socket=bind_without_delay)
+
+
+def _free_port(host: str, ports: Sequence[int]) -> int:
+    for port in ports:
+        try:
+            with socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET):
+                return port
+        except OSError as error:
+            problem = error.strerror
+    raise InputError(f"Cannot listen on {host}, port {ports[0]}: {problem}. Choose another with --port or --host.")
+
+
+def _announce(host: str, port: int, browser: bool) -> None:
+    local = "localhost" if host in EVERYWHERE else host
+    while True:
+        try:
+            socket.create_connection((local, port)).close()
+            break
+        except OSError:
+            time.sleep(0.05)
+    url = f"http://{f'[{local}]' if ':' in local else local}:{port}"
+    print(f"KNN Lab is running at {url}  (Ctrl+C stops it)", flush=True)
+    if host in EVERYWHERE:
+        print(f"Others on this network can open http://{socket.gethostname()}:{port}. There is no sign-in.", flush=True)
+    if browser:
+        webbrowser.open(url)
+    KNNClassifier(k=1).fit([[0], [1]], [0, 1]).predict([[0]])  # compile while the browser starts

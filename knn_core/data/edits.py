@@ -1,0 +1,71 @@
+"""Changes made to the training data on the plot. They are kept as a list, so undo drops the last one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from knn_core.data.dataset import Dataset
+from knn_core.support.errors import InputError
+from knn_core.support.limits import MAX_EDITED_POINTS, MAX_MAGNITUDE
+
+KINDS = ("add", "move", "relabel", "erase")
+
+
+class Edit(NamedTuple):
+    kind: str
+    label: int = 0
+    rows: tuple[int, ...] = ()  # serials: the dataset's own rows, then added ones in the order they came
+    points: tuple[float, ...] = ()  # x, y, x, y, ...
+
+
+def numbers_from(given: Any) -> tuple[float, ...]:
+    """A list from a link or a browser, checked."""
+    if not isinstance(given, list | tuple) or not all(
+        type(x) in (int, float) and abs(x) <= MAX_MAGNITUDE for x in given
+    ):
+        raise InputError("Expected a list of numbers of ordinary size.")
+    return tuple(map(float, given))
+
+
+def edit_from(given: Any) -> Edit:
+    kind, label, rows, points = given
+    if kind not in KINDS or not all(type(n) is int and 0 <= n < 2**31 for n in (label, *rows)):
+        raise InputError("That is not an edit.")
+    return Edit(kind, label, tuple(rows), numbers_from(points))
+
+
+def is_flat(dataset: Dataset) -> bool:
+    """Whether a place on the plot says everything about a row."""
+    return len(dataset.features) == len(dataset.numeric) == 2
+
+
+def apply_edits(dataset: Dataset, edits: Sequence[Edit]) -> Dataset:
+    if not edits:
+        return dataset
+    if sum(max(1, len(edit.rows), len(edit.points) // 2) for edit in edits) > MAX_EDITED_POINTS:
+        raise InputError(f"A scene holds at most {MAX_EDITED_POINTS:,} edited points. Download the data to keep it.")
+    count, added = len(dataset), sum(len(edit.points) // 2 for edit in edits if edit.kind == "add")
+    values, labels = np.pad(dataset.values, ((0, added), (0, 0))), np.pad(dataset.labels, (0, added))
+    kept = np.ones(count + added, dtype=bool)
+    for edit in edits:
+        rows, placed = list(edit.rows), edit.kind in ("add", "move")
+        if edit.kind == "add":
+            rows = list(range(count, count := count + len(edit.points) // 2))
+        fits = not placed or (is_flat(dataset) and len(edit.points) == 2 * len(rows))
+        if not fits or edit.label >= len(dataset.classes) or max(rows, default=-1) >= count:
+            raise InputError("That edit does not fit this data.")
+        if placed:
+            values[rows] = np.reshape(edit.points, (-1, 2))
+        if edit.kind in ("add", "relabel"):
+            labels[rows] = edit.label
+        if edit.kind == "erase":
+            kept[rows] = False
+
+    ids, groups = dataset.ids, dataset.groups
+    if ids is not None:
+        ids = np.array([*map(str, ids), *(f"added {number + 1}" for number in range(added))], dtype=object)
+    if groups is not None:
+        groups = np.concatenate([groups, groups.max() + 1 + np.arange(added)])
+    return replace(dataset, values=values, labels=labels, ids=ids, groups=groups).take(np.flatnonzero(kept))

@@ -1,0 +1,83 @@
+"""Identical rows are searched once. On tables of few distinct values, that is most of the work saved."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knn_core.engine.compiled import helper, kernel
+from knn_core.engine.threads import in_parts
+from knn_core.support.arrays import Floats, Ints
+
+
+class Copies(NamedTuple):
+    """Each set of identical rows, as chains that start at its first row and end at -1."""
+
+    labels: Ints
+    set_of: Ints  # each row's set; they are numbered in the order of their first rows
+    next_row: Ints  # the next identical row
+    next_class: Ints  # the next identical row that is the first of its class
+    sizes: Ints  # at the first row of each class in a set, how many rows of that class the set has
+
+
+def find_copies(points: Floats, labels: Ints) -> tuple[Ints, Copies]:
+    """The first row of each set of identical rows, and the chains to the rest."""
+    rows, features = points.shape
+    bits = points.view(np.uint64)
+    hashes = np.empty(rows, dtype=np.uint64)
+    in_parts(lambda start, stop: _hash_rows(bits, hashes, start, stop), rows, rows * features)
+    copies = Copies(
+        labels, np.empty(rows, dtype=np.int64), np.full(rows, -1), np.full(rows, -1), np.zeros(rows, dtype=np.int64)
+    )
+    table = np.full(2 ** (rows.bit_length() + 1), -1, dtype=np.int32)
+    firsts, last = np.empty(rows, dtype=np.int64), np.empty(rows, dtype=np.int64)
+    return firsts[: _chain(bits, hashes, table, copies, firsts, last)], copies
+
+
+@kernel
+def _hash_rows(bits: NDArray[np.uint64], hashes: NDArray[np.uint64], start: int, stop: int) -> None:
+    odd, half = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
+    for row in range(start, stop):
+        total = np.uint64(0)
+        for j in range(bits.shape[1]):
+            mixed = (bits[row, j] ^ (bits[row, j] >> half) ^ (np.uint64(j) * odd)) * odd
+            total += (mixed ^ (mixed >> half)) * odd
+        hashes[row] = total >> half
+
+
+@helper
+def _same(bits: NDArray[np.uint64], a: int, b: int) -> bool:
+    j = 0
+    while j < bits.shape[1] and bits[a, j] == bits[b, j]:
+        j += 1
+    return j == bits.shape[1]
+
+
+@kernel
+def _chain(
+    bits: NDArray[np.uint64],
+    hashes: NDArray[np.uint64],
+    table: NDArray[np.int32],
+    copies: Copies,
+    firsts: Ints,
+    last: Ints,
+) -> int:
+    distinct = 0
+    for row in range(len(bits)):
+        slot = np.int64(hashes[row]) & (len(table) - 1)
+        while table[slot] >= 0 and not (hashes[table[slot]] == hashes[row] and _same(bits, table[slot], row)):
+            slot = (slot + 1) & (len(table) - 1)
+        first = np.int64(table[slot])
+        if first < 0:
+            table[slot] = firsts[distinct] = last[row] = row
+            copies.set_of[row], copies.sizes[row] = distinct, 1
+            distinct += 1
+            continue
+        copies.set_of[row], copies.next_row[last[first]] = copies.set_of[first], row
+        last[first] = row
+        while copies.labels[first] != copies.labels[row]:
+            if copies.next_class[first] < 0:
+                copies.next_class[first] = row
+            first = copies.next_class[first]
+        copies.sizes[first] += 1
+    return distinct

@@ -1,0 +1,251 @@
+"""Screening: rule out nearly all training rows for a group of queries, in float32.
+
+A score is a distance in the tree's scale (squared, if Euclidean), with a proven bound on its rounding error.
+A row is ruled out only when its lowest possible score is above the highest possible score of K other rows,
+so no true neighbour, and no row that ties with one, is ever lost.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from knn_core.distances import EUCLIDEAN, HAMMING, MANHATTAN, MINKOWSKI, Ruler
+from knn_core.engine.arrange import boundary
+from knn_core.engine.compiled import helper
+from knn_core.engine.heap import pop, push
+from knn_core.engine.lanes import (
+    LANES,
+    TILE,
+    absolute,
+    column,
+    fill,
+    floor,
+    from_bits,
+    greater,
+    lesser,
+    load,
+    offsets,
+    smallest_bits,
+    store,
+    to_bits,
+    within,
+    zeros,
+)
+from knn_core.engine.tree import Tree
+from knn_core.support.arrays import Floats, Ints, Singles
+
+_ROUNDING = 2.0**-24 * 1.1  # float32's unit of rounding, with room for products of errors
+_UNDERFLOW = 1e-30
+_POWER_ERROR = 3e-3  # of a Minkowski distance worked out with `_power`
+_RUN = 256  # features summed in one go; adding up such runs keeps the rounding error of wide rows small
+_DEEPEST = 24  # the longest sorted list of best scores; a larger K is split between several
+
+
+class Bench(NamedTuple):
+    """One thread's working space."""
+
+    queries: Floats  # (features, LANES)
+    moved: Singles  # the queries relative to the current leaf
+    tile: Singles
+    lists: int
+    best: Singles  # `lists` sorted lists of the lowest upper bounds so far
+    gaps: Singles  # a lower bound on the score of everything under each node
+    heap: Ints  # nodes to visit, nearest first
+    floors: Singles  # a lower bound on the score of each surviving row
+    positions: Ints  # where each surviving row is in the tree
+    masks: Ints  # the lanes for which it survives
+
+
+def make_bench(tree: Tree, k: int, room: int) -> Bench:
+    features, nodes, lists = tree.rows.shape[1], len(tree.boxes), -(-k // _DEEPEST)
+    return Bench(
+        _aligned(features, np.float64),
+        _aligned(features),
+        _aligned(TILE),
+        lists,
+        _aligned(lists * -(-k // lists)),
+        _aligned(nodes),
+        np.empty(nodes, dtype=np.int64),
+        _aligned(room),
+        np.empty(room, dtype=np.int64),
+        np.empty(room, dtype=np.int64),
+    )
+
+
+def _aligned(rows: int, dtype: Any = np.float32) -> Any:
+    """An empty (rows, LANES) array that starts on a cache line, since a load across two lines costs double."""
+    spare = np.empty(rows * LANES + 16, dtype=dtype)
+    skip = -spare.__array_interface__["data"][0] % 64 // spare.itemsize
+    return spare[skip : skip + rows * LANES].reshape(rows, LANES)
+
+
+@helper
+def screen(tree: Tree, points: Floats, ruler: Ruler, bench: Bench) -> int:
+    """Leave the survivors in `positions` and `masks` and return how many there are, or -1 if out of room."""
+    for slot in range(len(bench.best)):
+        store(bench.best, slot, np.inf)
+    store(bench.gaps, 1, 0.0)
+    bench.heap[0] = 1
+    waiting, kept, ceiling = 1, 0, fill(np.inf)
+    noise = (ruler.noise * tree.scale) ** 2 + _UNDERFLOW
+    while waiting:
+        waiting -= 1
+        node = pop(bench.heap, waiting) & 0xFFFFFFFF
+        if not within(load(bench.gaps, node), ceiling):
+            continue
+        if node >> tree.depth:
+            kept, ceiling = _scan_leaf(tree, points, ruler, bench, node - (1 << tree.depth), kept, ceiling, noise)
+            if kept < 0:
+                return -1
+            continue
+        for child in range(2 * node, 2 * node + 2):
+            gap = _gap_to_box(tree, ruler.formula, bench.queries, child)
+            if within(gap, ceiling):
+                store(bench.gaps, child, gap)
+                push(bench.heap, waiting, smallest_bits(gap) << 32 | child)
+                waiting += 1
+
+    survivors = 0
+    for entry in range(kept):
+        bench.masks[survivors] = within(load(bench.floors, entry), ceiling)
+        bench.positions[survivors] = bench.positions[entry]
+        survivors += bench.masks[survivors] != 0
+    return survivors
+
+
+@helper
+def _gap_to_box(tree: Tree, formula: int, queries: Floats, node: int) -> Any:
+    total = fill(0.0)
+    for a in range(len(tree.axes)):
+        below = offsets(queries, tree.axes[a], tree.boxes[node, a, 0], -tree.scale)
+        above = offsets(queries, tree.axes[a], tree.boxes[node, a, 1], tree.scale)
+        gap = greater(greater(below, above), 0.0)
+        if formula == EUCLIDEAN:
+            total = total + gap * gap
+        elif formula == MANHATTAN:
+            total = total + gap
+        elif formula == HAMMING:
+            total = total + lesser(gap, 1.0)
+        else:
+            total = greater(total, gap)
+    return total * (1 - 1e-5)
+
+
+@helper
+def _scan_leaf(
+    tree: Tree, points: Floats, ruler: Ruler, bench: Bench, leaf: int, kept: int, ceiling: Any, noise: float
+) -> tuple[int, Any]:
+    start = boundary(leaf, tree.depth, len(tree.order), TILE)
+    stop = boundary(leaf + 1, tree.depth, len(tree.order), TILE)
+    if kept + stop - start > len(bench.floors):
+        return -1, ceiling
+    features, squared = points.shape[1], ruler.formula == EUCLIDEAN
+    size, origin = fill(0.0), points[tree.order[start]]
+    for run in range(0, features, _RUN):
+        part = fill(0.0)
+        for j in range(np.uint64(run), np.uint64(min(features, run + _RUN))):
+            moved = offsets(bench.queries, j, origin[j], tree.scale)
+            part = part + (moved * moved if squared else absolute(moved))
+            store(bench.moved, j, moved * -2.0 if squared else moved)
+        size = size + part
+
+    # A row's true score is within score * (1 ± relative) ± (rate * bulk + noise). Its bulk is 4 * (its size + the
+    # query's), which is infinite wherever a score could have overflowed.
+    relative = (min(features, _RUN) + features // _RUN + 8) * _ROUNDING
+    rate = 0.7 * relative if squared else 0.0 if ruler.formula == HAMMING else _ROUNDING
+    relative = 0.0 if squared else relative + _POWER_ERROR * (ruler.formula == MINKOWSKI)
+    # A tile of Euclidean scores has each row's own error taken off already, so one outlier does not blunt its leaf.
+    allowance = (size + tree.reach[leaf]) * 4.0 * (_UNDERFLOW if squared else rate) + noise
+
+    limit = (ceiling + allowance) * (1 / (1 - relative))
+    for first in range(start, stop, TILE):
+        scores = _score_tile(tree, ruler.formula, bench.moved, size, 1 - 4 * rate, first)
+        if not within(scores, limit):
+            continue
+        store(bench.tile, 0, scores)
+        passed = 0
+        for row in range(TILE):
+            bench.masks[passed] = row
+            passed += (within(load(bench.tile, row), limit) != 0) & (first + row < stop)
+        for entry in range(passed):
+            score, position = load(bench.tile, bench.masks[entry]), first + bench.masks[entry]
+            error = (size + tree.sizes[position, 0]) * 4.0 * rate
+            if squared:
+                score = score + error
+            elif ruler.formula == MINKOWSKI:
+                score = _minkowski(tree.rows[position], bench.moved, score, ruler.p)
+                if not within(score, limit):
+                    continue
+            store(bench.floors, kept, score * (1 - relative) - (error + noise))
+            bench.positions[kept] = position
+            _insert(bench, kept, lesser(score * (1 + relative) + (error + noise), np.inf))
+            kept += 1
+        ceiling = _ceiling(bench)
+        limit = (ceiling + allowance) * (1 / (1 - relative))
+    return kept, ceiling
+
+
+@helper
+def _score_tile(tree: Tree, formula: int, queries: Singles, size: Any, shrink: float, first: int) -> Any:
+    """Scores of `TILE` training rows against every lane."""
+    rows, total, earlier = tree.rows, zeros(), zeros()
+    if formula == EUCLIDEAN:  # |q - x|² = |q|² + |x|² - 2 q·x: one instruction per feature
+        total = column(tree.sizes, first, 0) * shrink + size * shrink
+    for run in range(0, len(queries), _RUN):
+        features = range(np.uint64(run), np.uint64(min(len(queries), run + _RUN)))
+        if run and formula <= MANHATTAN:  # the others take a maximum or count, which is exact
+            earlier, total = earlier + total, zeros()
+        if formula == EUCLIDEAN:
+            for j in features:
+                total = total + load(queries, j) * column(rows, first, j)
+        elif formula == MANHATTAN:
+            for j in features:
+                total = total + absolute(load(queries, j) - column(rows, first, j))
+        elif formula == HAMMING:
+            for j in features:
+                total = total + lesser(absolute(load(queries, j) - column(rows, first, j)), 1.0)
+        else:
+            for j in features:
+                total = greater(absolute(load(queries, j) - column(rows, first, j)), total)
+    return total + earlier if len(queries) > _RUN else total
+
+
+@helper
+def _power(base: Any, exponent: float) -> Any:
+    """base ** exponent, roughly: a float's bits are nearly its logarithm, and a cubic closes the gap."""
+    log = to_bits(base) * 2.0**-23 - 127.0
+    part = log - floor(log)
+    log = (log + part * (1.0 - part) * (0.42286 - 0.15922 * part)) * exponent
+    log = lesser(greater(log, -60.0), 60.0)
+    part = log - floor(log)
+    return from_bits((log + 127.0 - part * (1.0 - part) * (0.30457 + 0.07826 * part)) * 2.0**23)
+
+
+@helper
+def _minkowski(row: Singles, queries: Singles, largest: Any, p: float) -> Any:
+    """A Minkowski score, from the largest difference, which is what the tile measured."""
+    unit, total = 1.0 / greater(largest, _UNDERFLOW), fill(0.0)
+    for j in range(len(row)):
+        total = total + _power(absolute(load(queries, j) - row[j]) * unit, p)
+    return largest * _power(total, 1 / p)
+
+
+@helper
+def _insert(bench: Bench, turn: int, score: Any) -> None:
+    """Sink a score into one of the sorted lists, in every lane at once. The lists take turns."""
+    length = len(bench.best) // bench.lists
+    first = turn % bench.lists * length
+    for slot in range(first, first + length):
+        held = load(bench.best, slot)
+        store(bench.best, slot, lesser(held, score))
+        score = greater(held, score)
+
+
+@helper
+def _ceiling(bench: Bench) -> Any:
+    """A score that at least K rows do not exceed."""
+    length = len(bench.best) // bench.lists
+    ceiling = fill(0.0)
+    for each in range(bench.lists):
+        ceiling = greater(load(bench.best, (each + 1) * length - 1), ceiling)
+    return ceiling

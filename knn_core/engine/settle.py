@@ -1,0 +1,110 @@
+"""Settling: measure the rows that survived screening in float64, rank them, and account for ties."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from knn_core.distances import TOLERANCE, Ruler, distance
+from knn_core.engine.compiled import helper, kernel
+from knn_core.engine.copies import Copies
+from knn_core.engine.heap import pop, push
+from knn_core.engine.lanes import LANES
+from knn_core.engine.ranking import Ranking, rank
+from knn_core.engine.screen import Bench, screen
+from knn_core.engine.tree import Tree
+from knn_core.support.arrays import Floats, Ints
+
+
+class Neighbours(NamedTuple):
+    """Nearest first. Equally far rows are given the very same distance, and come in row order."""
+
+    distances: Floats  # (queries, k)
+    rows: Ints  # (queries, k)
+    also_tied: Ints  # (queries, classes): rows as far as the last one that did not fit in the list
+
+
+@kernel
+def search_groups(
+    tree: Tree,
+    points: Floats,
+    copies: Copies,
+    ruler: Ruler,
+    bench: Bench,
+    queries: Floats,
+    chosen: Ints,
+    leave_out: bool,
+    found: Neighbours,
+    ranking: Ranking,
+    done: int,
+) -> int:
+    """Search `queries[chosen[done:]]` a group at a time. Returns how many are done: all, unless out of room."""
+    while done < len(chosen):
+        lanes = LANES if done + LANES <= len(chosen) else len(chosen) - done
+        for run in range(0, queries.shape[1], 128):  # a few features at a time, to stay in the cache
+            for lane in range(LANES):
+                query = queries[chosen[done + (lane if lane < lanes else 0)]]
+                for j in range(np.uint64(run), np.uint64(min(len(query), run + 128))):
+                    bench.queries[j, lane] = query[j]
+        survivors = screen(tree, points, ruler, bench)
+        if survivors < 0:
+            break
+        for lane in range(lanes):
+            count = 0
+            for entry in range(survivors):
+                ranking.rows[np.uint64(count)] = bench.positions[entry]
+                count += bench.masks[entry] >> lane & 1
+            query = queries[chosen[done]]
+            for i in range(np.uint64(count)):
+                ranking.rows[i] = tree.order[np.uint64(ranking.rows[i])]
+                ranking.lengths[i] = distance(ruler, query, points[np.uint64(ranking.rows[i])])
+            rank(ranking, count)
+            skip = chosen[done] if leave_out else -1
+            _seat(copies, ranking.sorted_lengths, ranking.sorted_rows, count, skip, found, done)
+            done += 1
+    return done
+
+
+@helper
+def _seat(copies: Copies, lengths: Floats, firsts: Ints, count: int, skip: int, found: Neighbours, query: int) -> None:
+    """Fill one query's list from its sorted candidates, each of which stands for a set of identical rows."""
+    rows, k, also_tied = found.rows[query], found.rows.shape[1], found.also_tied[query]
+    filled = stop = 0
+    while filled < k:
+        start, stop, length = stop, stop + 1, lengths[stop]
+        while stop < count and lengths[stop] <= length * (1 + TOLERANCE):
+            stop += 1
+        if stop == start + 1 and copies.next_row[firsts[start]] < 0:  # one row, as nearly always
+            rows[filled], found.distances[query, filled] = firsts[start], length
+            filled += firsts[start] != skip
+            continue
+        seated = _earliest(copies, firsts[start:stop], skip, rows[filled:])
+        for place in range(filled, filled + seated):
+            found.distances[query, place] = length
+        filled += seated
+        if filled == k:
+            for row in firsts[start:stop]:
+                while row >= 0:
+                    also_tied[copies.labels[row]] += copies.sizes[row]
+                    row = copies.next_class[row]
+            for row in rows[k - seated :]:
+                also_tied[copies.labels[row]] -= 1
+            if skip >= 0 and length == 0:
+                also_tied[copies.labels[skip]] -= 1
+
+
+@helper
+def _earliest(copies: Copies, firsts: Ints, skip: int, seats: Ints) -> int:
+    """Fill `seats`, in order, with the earliest rows of these sets. Returns how many there were room for."""
+    size = 0  # of a heap of negated rows, which has the latest on top
+    for row in firsts:
+        while row >= 0 and (size < len(seats) or row < -seats[0]):
+            if row != skip:
+                if size == len(seats):
+                    size -= 1
+                    pop(seats, size)
+                push(seats, size, -row)
+                size += 1
+            row = copies.next_row[row]
+    for last in range(size - 1, -1, -1):
+        seats[last] = -pop(seats, last)
+    return size

@@ -1,0 +1,1 @@
+"""What can be taken away: figures, the working, the report and scripts."""

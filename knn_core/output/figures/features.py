@@ -1,0 +1,103 @@
+"""Figures of the data itself."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from knn_core.analysis.splits import stratified_sample
+from knn_core.data.dataset import Dataset
+from knn_core.data.prepare import Preparation
+from knn_core.output.figures.style import COLOURS, RAMP, colour, figure, literal, named_axis
+from knn_core.support.arrays import Ints
+from knn_core.support.wording import percent
+
+_MOST_BARS = 30
+_MOST_SAMPLES = 300
+
+
+def class_sizes(dataset: Dataset) -> go.Figure:
+    shown = np.sort(np.argsort(-dataset.class_sizes, kind="stable")[:_MOST_BARS])
+    bars = {"type": "bar", "orientation": "h", "x": dataset.class_sizes[shown], "y": np.arange(len(shown))}
+    bars |= {"marker": {"color": [colour(label) for label in shown]}, "texttemplate": "%{x:,}", "hoverinfo": "skip"}
+    yaxis = named_axis([dataset.classes[label] for label in shown], autorange="reversed")
+    return figure(
+        [bars], 60 + 30 * len(shown), xaxis={"visible": False}, yaxis=yaxis, margin={"l": 10, "r": 10, "t": 5, "b": 5}
+    )
+
+
+def distribution(dataset: Dataset, feature: int) -> go.Figure:
+    """One feature's histogram, or its categories, for each of the largest classes."""
+    name, values = dataset.features[feature], dataset.values[:, feature]
+    present, labels = values[~np.isnan(values)], dataset.labels[~np.isnan(values)]
+    xaxis: dict[str, Any] = {}
+    centres: Any
+    if name in dataset.categories:
+        common = np.sort(np.argsort(-np.bincount(present.astype(int)), kind="stable")[:_MOST_BARS])
+        labels, present = labels[np.isin(present, common)], present[np.isin(present, common)]
+        bins, centres = np.searchsorted(common, present), np.arange(len(common))
+        xaxis = named_axis([dataset.categories[name][code] for code in common], 14)
+    else:
+        centres, bins = np.unique(present, return_inverse=True)
+        if len(centres) > 12:
+            edges = np.linspace(centres[0], centres[-1], 25)
+            centres, bins = edges[:-1] / 2 + edges[1:] / 2, np.searchsorted(edges[1:-1], present, side="right")
+    largest = np.sort(np.argsort(-dataset.class_sizes, kind="stable")[: len(COLOURS)])
+    bars = [
+        {
+            "type": "bar",
+            "name": literal(dataset.classes[label]),
+            "x": centres,
+            "y": np.bincount(bins[labels == label], minlength=len(centres)),
+            "marker": {"color": colour(label)},
+        }
+        for label in largest
+    ]
+    title = {"text": literal(name), "font": {"size": 14}}
+    return figure(bars, 200, barmode="stack", bargap=0.08, showlegend=False, title=title, xaxis=xaxis)
+
+
+def expression_heatmap(dataset: Dataset, features: Ints) -> go.Figure:
+    """Standardised values: features down, gathered by the class they are highest in; samples across, by class."""
+    rows = stratified_sample(dataset, _MOST_SAMPLES)
+    rows = rows[np.argsort(dataset.labels[rows], kind="stable")]
+    chosen = dataset.select([j for j in features.tolist() if dataset.features[j] not in dataset.categories])
+    preparation = Preparation(chosen, rows, "standard")
+    classes, starts, sizes = np.unique(dataset.labels[rows], return_index=True, return_counts=True)
+    order = np.argsort((np.add.reduceat(preparation.points, starts) / sizes[:, None]).argmax(axis=0), kind="stable")
+    names = [chosen.features[j] for j in preparation.numeric[order]]
+    cells = {
+        "type": "heatmap",
+        "z": preparation.points[:, order].T.round(2),
+        "zmin": -2.5,
+        "zmax": 2.5,
+        "colorscale": [[0, "#2166ac"], [0.5, "#f7f7f7"], [1, "#b2182b"]],
+        "colorbar": {"title": "SD", "thickness": 10},
+        "text": [[f"{literal(name)}, row {literal(row)}" for row in dataset.row_ids[rows]] for name in names],
+        "hovertemplate": "%{text}: %{z}<extra></extra>",
+    }
+    bands = [
+        {"type": "rect", "x0": start - 0.3, "x1": start + size - 0.7, "yref": "paper", "y0": 1.005, "y1": 1.03}
+        | {"fillcolor": colour(label), "line": {"width": 0}}
+        for label, start, size in zip(classes.tolist(), starts.tolist(), sizes.tolist(), strict=True)
+    ]
+    xaxis = {"side": "top", "tickvals": starts + (sizes - 1) / 2, "ticklabelstandoff": 16, "automargin": True}
+    xaxis["ticktext"] = [literal(dataset.classes[label], 20) for label in classes]
+    yaxis = named_axis(names, autorange="reversed")
+    return figure([cells], 130 + 14 * len(names), xaxis=xaxis, yaxis=yaxis, shapes=bands)
+
+
+def distance_parts(parts: pd.DataFrame, neighbours: list[str], most: int = 12) -> go.Figure:
+    """Each feature's part in the distance to each neighbour, the features that count most first."""
+    parts = parts[parts.mean().sort_values(ascending=False, kind="stable").index[:most]]
+    shares = parts.to_numpy().T
+    cells = {"type": "heatmap", "z": shares, "zmin": 0, "zmax": 1.3 * shares.max(), "colorscale": RAMP}
+    cells |= {"showscale": False, "xgap": 2, "ygap": 2, "hoverinfo": "skip"}
+    # As a trace of their own the numbers take the theme's colour, which a heatmap's text does not.
+    down, across = (axis.ravel() for axis in np.indices(shares.shape))
+    texts = [percent(share, int(shares.max() < 0.1)) for share in shares.ravel()]
+    numbers = {"type": "scatter", "mode": "text", "x": across, "y": down, "text": texts, "hoverinfo": "skip"}
+    xaxis = named_axis(neighbours, 14, side="top", title="Neighbours, nearest first", range=[-0.5, len(parts) - 0.5])
+    yaxis = named_axis(list(parts), range=[len(shares) - 0.5, -0.5])
+    return figure([cells, numbers], 120 + 26 * len(shares), xaxis=xaxis, yaxis=yaxis)

@@ -1,0 +1,43 @@
+"""Decision maps and regions as small PNG images, which travel and draw far faster than a heatmap."""
+
+import base64
+import io
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageColor
+
+from knn_core.output.figures.style import COLOURS, NEUTRAL
+from knn_core.support.arrays import Flags, Floats, Ints
+
+_LEVELS = 256 // len(COLOURS)
+_FAINTEST, _STRONGEST = 20, 76  # opacity out of 255, at an even split and at a unanimous vote
+
+
+def _data_url(cells: NDArray[np.uint8], palette: list[tuple[int, ...]]) -> str:
+    image, file = Image.fromarray(cells), io.BytesIO()
+    image.putpalette([channel for entry in palette for channel in entry], "RGBA")
+    image.save(file, "PNG", compress_level=3)
+    return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
+
+
+_SHADES = [
+    (*ImageColor.getrgb(colour), round(np.interp(level, [0, 1, _LEVELS - 1], [0, _FAINTEST, _STRONGEST])))
+    for colour in COLOURS
+    for level in range(_LEVELS)
+]
+
+
+def map_image(winners: Ints, shares: Floats, classes: int) -> str:
+    """Each cell in its winner's colour: the larger the vote share, the stronger. Uncalled cells are clear."""
+    even = 1 / max(2, classes)
+    levels = 1 + np.rint(((shares - even) / (1 - even)).clip(0, 1) * (_LEVELS - 2))
+    return _data_url(np.where(winners < 0, 0, winners % len(COLOURS) * _LEVELS + levels).astype(np.uint8), _SHADES)
+
+
+def region_image(inside: Flags) -> str:
+    """A faint tint with a firm edge."""
+    around = np.pad(inside, 1, mode="edge")
+    interior = around[:-2, 1:-1] & around[2:, 1:-1] & around[1:-1, :-2] & around[1:-1, 2:]
+    cells = inside.astype(np.uint8) + (inside & ~interior)
+    return _data_url(cells, [(*ImageColor.getrgb(NEUTRAL), opacity) for opacity in (0, 60, 255)])

@@ -1,0 +1,43 @@
+"""Figures that only the lessons use."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from knn_core.data.dataset import Dataset
+from knn_core.output.figures.style import NEUTRAL, SETTING_COLOURS, colour, figure, literal, named_axis, shape
+from knn_core.support.arrays import Floats, Ints
+
+
+def bunching(distances: Floats) -> go.Figure:
+    counts, edges = np.histogram(distances / distances.max(), bins=40, range=(0, 1))
+    bars = {"type": "bar", "x": (edges[:-1] + edges[1:]) / 2, "y": counts, "marker": {"color": SETTING_COLOURS[0]}}
+    xaxis = {"title": "Distance from the star, as a share of the furthest", "tickformat": ".0%", "range": [0, 1]}
+    return figure([bars], 230, xaxis=xaxis, yaxis={"title": "Samples"}, bargap=0.05)
+
+
+def score_bars(scores: dict[str, float], current: str, title: str) -> go.Figure:
+    inks = [SETTING_COLOURS[0] if name == current else NEUTRAL for name in scores]
+    bars = {"type": "bar", "y": list(scores.values()), "marker": {"color": inks}, "texttemplate": "%{y:.0%}"}
+    yaxis = {"title": "Accuracy", "tickformat": ".0%", "range": [0, 1]}
+    return figure([bars | {"hoverinfo": "skip"}], 230, xaxis=named_axis(list(scores), title=title), yaxis=yaxis)
+
+
+def held_out_rows(dataset: Dataset, test: Ints) -> go.Figure:
+    """The rows in the file's order, with the held-out ones lifted above the rest."""
+    lifted, traces = np.isin(np.arange(len(dataset)), test).astype(int), []
+    for label, name in enumerate(dataset.classes):
+        rows = np.flatnonzero(dataset.labels == label)
+        marker = {"color": colour(label), "symbol": shape(label), "size": 9}
+        traces.append(
+            {
+                "type": "scatter",
+                "mode": "markers",
+                "name": literal(name),
+                "x": rows + 1,
+                "y": lifted[rows],
+                "marker": marker,
+            }
+        )
+    return figure(
+        traces, 160, xaxis={"title": "Row of the file"}, yaxis=named_axis(["Training", "Test"], range=[-0.5, 1.5])
+    )

@@ -1,0 +1,105 @@
+"""Figures of an evaluation."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from knn_core.analysis.outcomes import Outcomes
+from knn_core.analysis.scores import ratio
+from knn_core.output.figures.style import NEUTRAL, RAMP, SETTING_COLOURS, colour, figure, literal, named_axis
+from knn_core.support.arrays import Ints
+
+MOST_CLASSES = 25  # in a confusion matrix
+MOST_CURVES = 8
+
+
+def largest_classes(outcomes: Outcomes, most: int) -> Ints:
+    sizes = outcomes.counts.actual * 2 + (outcomes.counts.predicted > 0)
+    return np.sort(np.argsort(-sizes, kind="stable")[: min(most, np.count_nonzero(sizes))])
+
+
+def confusion(outcomes: Outcomes) -> go.Figure:
+    """Each cell carries a marker whose `customdata` is its place in the whole matrix, so that it can be clicked."""
+    shown = largest_classes(outcomes, MOST_CLASSES)
+    counts, names = outcomes.confusion[np.ix_(shown, shown)], [outcomes.classes[c] for c in shown]
+    down, across = (axis.ravel() for axis in np.indices(counts.shape))
+    height = int(np.clip(150 + 45 * len(shown), 300, 640))
+    cells = {"type": "heatmap", "z": ratio(counts, counts.sum(axis=1, keepdims=True)), "zmin": 0, "zmax": 1.3}
+    cells |= {"colorscale": RAMP, "showscale": False, "xgap": 3, "ygap": 3, "hoverinfo": "skip"}
+    numbers = {
+        "type": "scatter",
+        "mode": "markers+text",
+        "x": across,
+        "y": down,
+        "text": [f"{count:,}" if count or len(shown) < 8 else "" for count in counts.ravel()],
+        "textfont": {"size": 16 if len(shown) < 8 else 11},
+        "customdata": (shown[down] * len(outcomes.classes) + shown[across]).tolist(),
+        "hovertext": [f"{literal(names[a])} called {literal(names[b])}" for a, b in zip(down, across, strict=True)],
+        "hoverinfo": "text",
+        "marker": {"symbol": "square", "size": (height - 110) / len(shown), "opacity": 0},
+        "selected": {"marker": {"opacity": 0.25, "color": NEUTRAL}},
+        "unselected": {"marker": {"opacity": 0}},
+    }
+    return figure(
+        [cells, numbers],
+        height,
+        xaxis=named_axis(names, 18, title="Predicted", side="top", range=[-0.5, len(shown) - 0.5], fixedrange=True),
+        yaxis=named_axis(names, 18, title="True class", range=[len(shown) - 0.5, -0.5], fixedrange=True),
+        hovermode="closest",
+        hoverdistance=100,
+    )
+
+
+def curve_classes(outcomes: Outcomes) -> list[int]:
+    """The classes that have curves: those with some rows, but not all."""
+    shown = largest_classes(outcomes, MOST_CURVES).tolist()
+    return [label for label in shown if 0 < outcomes.counts.actual[label] < len(outcomes.truth)]
+
+
+def trade_off(outcomes: Outcomes, labels: list[int], roc: bool, mark: tuple[float, float] | None = None) -> go.Figure:
+    """ROC or precision-recall curves, each class against the rest."""
+    traces: list[dict[str, Any]] = []
+    for label in labels:
+        curve = outcomes.curve(label)
+        keep = np.unique(np.linspace(0, len(curve.recall) - 1, 500).astype(int))
+        x, y = (curve.false_alarms, curve.recall) if roc else (curve.recall, curve.precision)
+        area = f"AUC {curve.auc:.2f}" if roc else f"average {curve.average_precision:.2f}"
+        trace = {"type": "scatter", "mode": "lines", "name": f"{literal(outcomes.classes[label], 20)} ({area})"}
+        trace |= {
+            "x": np.r_[0, x[keep]],
+            "y": np.r_[0 if roc else y[0], y[keep]],
+            "hovertemplate": "%{x:.0%}, %{y:.0%}",
+        }
+        traces.append(trace | {"line": {"color": colour(label), "width": 2.5, "shape": "linear" if roc else "vh"}})
+    extra = {"type": "scatter", "showlegend": False, "hoverinfo": "skip"}
+    if roc:
+        traces.append(
+            extra | {"mode": "lines", "x": [0, 1], "y": [0, 1], "line": {"color": NEUTRAL, "dash": "dot", "width": 1}}
+        )
+    if mark is not None:
+        traces.append(
+            extra
+            | {"mode": "markers", "x": [mark[0]], "y": [mark[1]], "marker": {"size": 13, "color": SETTING_COLOURS[0]}}
+        )
+    across, up = ("False alarms", "Found (recall)") if roc else ("Found (recall)", "Right when called (precision)")
+    axis = {"range": [-0.02, 1.02], "tickformat": ".0%"}
+    return figure(traces, xaxis=axis | {"title": across}, yaxis=axis | {"title": up}, showlegend=True)
+
+
+def ranked_bars(
+    names: pd.Series, values: pd.Series, title: str, errors: pd.Series | None = None, most: int = 20
+) -> go.Figure:
+    bars: dict[str, Any] = {
+        "type": "bar",
+        "orientation": "h",
+        "x": values[:most].to_numpy(),
+        "marker": {"color": SETTING_COLOURS[0]},
+    }
+    if errors is not None:
+        bars["error_x"] = {"array": errors[:most].to_numpy(), "color": NEUTRAL, "thickness": 1}
+    shown = list(names[:most])
+    bars |= {"y": list(range(len(shown))), "hovertemplate": "%{x}<extra></extra>"}
+    xaxis = {"title": title, "tickformat": ".1~%"}
+    return figure([bars], 110 + 22 * len(shown), xaxis=xaxis, yaxis=named_axis(shown, autorange="reversed"))

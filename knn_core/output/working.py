@@ -1,0 +1,154 @@
+"""The arithmetic behind one answer, written out. Formulas are LaTeX and hold numbers only, never a user's text."""
+
+import numpy as np
+import pandas as pd
+
+from knn_core.analysis.projection import Answer
+from knn_core.distances import ranks
+from knn_core.support.arrays import Floats
+from knn_core.support.wording import listed, number, percent
+
+_MOST_TERMS = 6
+_ALL_ROWS = 15  # a table this small is ranked in full, as homework would be
+_MOST_RANKED = 100
+
+
+def _tex(value: float) -> str:
+    digits, _, power = number(value).partition("e")
+    return rf"{digits} \times 10^{{{int(power)}}}" if power else digits
+
+
+def _term(value: float) -> str:
+    return f"({_tex(value)})" if value < 0 else _tex(value)
+
+
+def _series(pattern: str, a: Floats, b: Floats, joint: str = " + ") -> str:
+    pairs = zip(a[:_MOST_TERMS], b[:_MOST_TERMS], strict=True)
+    terms = [pattern.replace("A", _term(x)).replace("B", _term(y)) for x, y in pairs]
+    return joint.join([*terms, *[r"\dots"] * (len(a) > _MOST_TERMS)])
+
+
+def formula(answer: Answer, row: int, distance: float) -> str:
+    """The metric's formula from the new point to one training row, with their numbers filled in."""
+    settings, a, b = answer.model.settings, answer.point, answer.model.points[row]
+    if settings.metric == "spearman":
+        a, b = ranks(np.array([a, b]))
+    if settings.metric in ("correlation", "spearman"):
+        a, b = a - a.mean(), b - b.mean()
+    if settings.metric == "mahalanobis":
+        a, b = answer.model.classifier.move_(np.array([a, b]))
+    p, straight = _tex(settings.p), rf"\sqrt{{{_series('(A - B)^2', a, b)}}}"
+    lengths = rf"\sqrt{{{_series('A^2', a, b)}}} \; \sqrt{{{_series('B^2', a, b)}}}"
+    products = _series(r"A \cdot B", a, b)
+    filled = {
+        "euclidean": straight,
+        "mahalanobis": straight,
+        "manhattan": _series("|A - B|", a, b),
+        "chebyshev": rf"\max({_series('|A - B|', a, b, ', ')})",
+        "minkowski": f"({_series(f'|A - B|^{{{p}}}', a, b)})^{{1/{p}}}",
+        "hamming": r"\frac{" + _series(r"[A \ne B]", a, b) + f"}}{{{len(a)}}}",
+    }.get(settings.metric, rf"1 - \frac{{{products}}}{{{lengths}}}")
+    return f"d = {filled} = {_tex(distance)}"
+
+
+BEFORE_MEASURING = {
+    "correlation": "Each row's own mean is subtracted from its values first.",
+    "spearman": "Each row's values are replaced by their ranks, less the mean rank.",
+    "mahalanobis": "The features are first turned and stretched so that they are uncorrelated, each with variance 1.",
+    "hamming": "A bracket is 1 where the two values differ, and 0 where they are equal.",
+}
+
+
+def scaling(answer: Answer, values: Floats) -> list[tuple[str, str]]:
+    """For the first few numeric features, the name and the sum that scales the new point's value."""
+    model, preparation = answer.model, answer.model.preparation
+    if model.settings.scale == "none":
+        return []
+    lines = []
+    for column, feature in enumerate(preparation.numeric[:_MOST_TERMS]):
+        centre, spread, scaled = preparation.centre[column], preparation.spread[column], answer.point[column]
+        value = scaled * spread + centre if np.isnan(values[feature]) else values[feature]
+        sum_ = rf"\frac{{{_tex(value)} - {_term(centre)}}}{{{_tex(spread)}}} = {_tex(scaled)}"
+        lines.append((model.dataset.features[feature], sum_))
+    return lines
+
+
+def ranking(answer: Answer) -> pd.DataFrame:
+    """The seated rows and the first few that missed out. Indexed by position in the model."""
+    assert answer.why is not None
+    model, why, seated = answer.model, answer.why, len(answer.why.neighbors)
+    count = len(model.rows) if len(model.rows) <= _ALL_ROWS else min(len(model.rows), seated + 3, _MOST_RANKED)
+    distances, rows = (array[0] for array in model.classifier.kneighbors([answer.point], count))
+    seats, weights = (np.pad(array, (0, count))[:count] for array in (why.seats, why.weights))
+    dataset, positions = model.dataset, model.rows[rows]
+    columns = {
+        "rank": np.searchsorted(distances, distances) + 1,
+        "row": dataset.row_ids[positions],
+        "class": np.array(dataset.classes, dtype=object)[dataset.labels[positions]],
+        "distance": distances,
+        "seat": seats,
+    }
+    if model.settings.weights == "distance" and distances[0] > 0:
+        columns["1 / distance"] = 1 / distances
+    if model.settings.balance:
+        columns["class size"] = np.bincount(dataset.labels[model.rows])[dataset.labels[positions]]
+    return pd.DataFrame(columns | {"part of the vote": weights}, index=rows)
+
+
+def seats_sentence(answer: Answer) -> str:
+    """How the last seats were given out, if that was not plain."""
+    assert answer.why is not None
+    k, sharing = answer.model.k, int(np.sum(answer.why.distances == answer.why.distances[-1]))
+    left = k - (len(answer.why.neighbors) - sharing)
+    if len(answer.why.neighbors) > k:
+        seats = "the last seat" if left == 1 else f"the last {left} seats"
+        return f"{sharing:,} rows are equally far, so they share {seats}: {left}/{sharing} of a vote each."
+    if answer.model.settings.ties == "first" and k < len(answer.model.rows):
+        distances = answer.model.classifier.kneighbors([answer.point], k + 1)[0][0]
+        if distances[-1] == distances[-2]:
+            return "Other rows are just as far as the last neighbour; the earlier row took the seat."
+    return ""
+
+
+def draw_sentence(answer: Answer) -> str:
+    """How a draw between classes was settled, if there was one."""
+    why, classes = answer.why, answer.model.dataset.classes
+    if why is None or not why.tie:
+        return ""
+    drawn = [label for label, share in why.votes.items() if np.isclose(share, why.votes[why.prediction], 1e-9, 0)]
+    nearest = sorted(why.distances[why.labels == label].min() for label in drawn)
+    opening, winner = f"A tie between {listed([classes[label] for label in drawn])}.", classes[why.prediction]
+    if answer.model.settings.ties == "first":
+        return f"{opening} The textbook rule gives it to the first name, {winner}."
+    if nearest[0] < nearest[1]:
+        return f"{opening} It goes to {winner}, which has the nearest row."
+    return f"{opening} Their nearest rows are equally far too, so the data cannot decide; {winner} comes first by name."
+
+
+def other_rule_sentence(answer: Answer) -> str:
+    """What the other tie rule would say, if it would say something else."""
+    assert answer.why is not None
+    model, fair = answer.model, answer.model.settings.ties == "fair"
+    other = model.voting_by(model.settings.but(ties="first" if fair else "fair")).classifier.explain(answer.point)
+    rule = "The textbook rule (the earlier row takes a seat, the first name takes a draw)" if fair else "The fair rule"
+    name, share = model.dataset.classes[other.prediction], other.votes[other.prediction]
+    if other.prediction != answer.why.prediction:
+        return f"{rule} would answer differently: {name}."
+    if not np.isclose(share, answer.why.votes[other.prediction]):
+        return f"{rule} gives the same class, but with {percent(share)} of the vote."
+    return ""
+
+
+def vote_lines(answer: Answer) -> list[str]:
+    """Each class's parts of the vote added up, and who won."""
+    assert answer.why is not None
+    why, classes, lines = answer.why, answer.model.dataset.classes, []
+    for label in sorted(set(why.labels.tolist()), key=lambda label: -why.votes[label])[:_ALL_ROWS]:
+        parts = why.weights[why.labels == label]
+        if len(parts) > 1 and np.allclose(parts, parts[0], 1e-9, 0):
+            sum_ = f"{len(parts):,} × {percent(parts[0])} = "
+        else:
+            terms = [*map(percent, parts[:_MOST_TERMS]), *["…"] * (len(parts) > _MOST_TERMS)]
+            sum_ = " + ".join(terms) + " = " if len(parts) > 1 else ""
+        lines.append(f"{classes[label]}: {sum_}{percent(why.votes[label])}")
+    return [*lines, draw_sentence(answer) or f"So the answer is {classes[why.prediction]}."]

@@ -1,1 +1,0 @@
-"""The Playground without its page: scenes, their links, and what to draw for them."""

@@ -1,0 +1,65 @@
+"""Turn what callers pass (lists, arrays, DataFrames) into checked arrays."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knn_core.support.arrays import Floats, Ints
+from knn_core.support.errors import InputError
+from knn_core.support.limits import MAX_MAGNITUDE
+
+
+def column_names(table: Any) -> list[Any] | None:
+    return list(table.columns) if hasattr(table, "columns") else None
+
+
+def as_rows(table: Any, names: list[Any] | None = None, width: int | None = None) -> Floats:
+    """A (rows, features) array of finite numbers. A DataFrame's columns are picked by `names`."""
+    given = column_names(table)
+    if names is not None and given is not None and given != names:
+        if missing := set(names).difference(given):
+            raise InputError(f"These columns are missing: {', '.join(sorted(map(str, missing))[:10])}.")
+        table = table[names]
+    try:
+        rows = np.ascontiguousarray(table, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Features must be numbers, with the same count in every row ({error}).") from None
+    if rows.ndim != 2 or rows.shape[1] == 0:
+        raise InputError(f"Expected rows of features, such as [[1, 2], [3, 4]], but the shape is {rows.shape}.")
+    if width is not None and rows.shape[1] != width:
+        raise InputError(f"These rows have {rows.shape[1]} features, but the training rows have {width}.")
+    # A finite sum of squares clears nearly every table in one pass.
+    if (
+        not np.isfinite(np.einsum("ij,ij->", rows, rows))
+        and not -MAX_MAGNITUDE <= rows.min() <= rows.max() <= MAX_MAGNITUDE
+    ):
+        row, column = np.argwhere(~(np.abs(rows) <= MAX_MAGNITUDE))[0]
+        problem = "is missing" if np.isnan(rows[row, column]) else "is too large to measure"
+        raise InputError(f"In row {row} (counting from 0), feature {column} {problem}.")
+    return rows
+
+
+def as_classes(labels: Any, rows: int) -> tuple[NDArray[Any], Ints]:
+    """The sorted classes, and each label's position among them."""
+    values = np.asarray(labels)
+    if values.dtype.kind == "U" and isinstance(labels, list | tuple) and not all(isinstance(v, str) for v in labels):
+        values = np.array(labels, dtype=object)  # NumPy would turn the 1 in [1, "a"] into "1"
+    if values.shape not in ((rows,), (rows, 1)):
+        raise InputError(f"Expected one label for each of the {rows} rows, but the shape is {values.shape}.")
+    if rows == 0:
+        raise InputError("There are no training rows.")
+    values = values.ravel()
+    if values.dtype != object:
+        classes = np.unique(values, sorted=True)
+        codes = np.searchsorted(classes, values)
+    else:
+        distinct = sorted(set(values), key=lambda label: (type(label).__name__, str(label)))
+        if all(isinstance(label, int | float | np.number) for label in distinct):
+            distinct.sort()
+        position = {label: code for code, label in enumerate(distinct)}
+        classes, codes = np.array(distinct, dtype=object), np.array([position[label] for label in values])
+    for code, label in enumerate(classes):
+        if not isinstance(label, str) and str(label) in ("None", "nan", "<NA>", "NaT"):
+            raise InputError(f"Row {np.argmax(codes == code)} (counting from 0) has no label.")
+    return classes, codes.astype(np.int64)

@@ -1,0 +1,1 @@
+"""Where the header is, which lines are data, and what each column is for."""

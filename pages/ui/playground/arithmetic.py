@@ -1,0 +1,42 @@
+"""Show the working: the arithmetic behind the answer on a board."""
+
+import streamlit as st
+
+from knn_core.output import working
+from knn_core.support.wording import percent
+from pages.ui.playground.board import Board
+from pages.ui.text import plain, small_table
+
+_MOST_FORMULAS = 10
+
+
+def show_working(board: Board, side: int = 0) -> None:
+    if board.scene.hidden or not len(board.training) or (answer := board.answer(side)).why is None:
+        st.caption("There is no answer to show the working for yet.")
+        return
+    steps, ranking = iter(range(1, 5)), working.ranking(answer)
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        if scaling := working.scaling(answer, board.values):
+            st.subheader(f"{next(steps)}. Scale")
+            st.markdown("\n\n".join(f"{plain(feature)}: $\\displaystyle {sum_}$" for feature, sum_ in scaling))
+        st.subheader(f"{next(steps)}. Measure")
+        if note := working.BEFORE_MEASURING.get(answer.model.settings.metric):
+            st.markdown(note)
+        if len(answer.model.preparation.codes):
+            st.markdown("Each category is a column of its own, holding 0 or 1, so a mismatch counts in two columns.")
+        nearest = ranking.head(_MOST_FORMULAS)
+        lines = (
+            f"Row {plain(name)}: $\\displaystyle {working.formula(answer, row, distance)}$"
+            for row, name, distance in zip(nearest.index, nearest["row"], nearest["distance"], strict=True)
+        )
+        st.markdown("\n\n".join(lines))
+    with right:
+        st.subheader(f"{next(steps)}. Rank, and seat the nearest {answer.model.k}")
+        small_table(ranking.assign(**{"part of the vote": ranking["part of the vote"].map(percent)}))
+        if seats := working.seats_sentence(answer):
+            st.markdown(plain(seats))
+        st.subheader(f"{next(steps)}. Vote")
+        st.markdown("  \n".join(plain(line) for line in working.vote_lines(answer)))
+        if other := working.other_rule_sentence(answer):
+            st.info(plain(other))

@@ -1,0 +1,149 @@
+"""The HTML beside the plot: the verdict, the vote, the neighbours, and the answer at every K."""
+
+from contextlib import suppress
+from html import escape
+
+import numpy as np
+
+from knn_core.analysis.projection import Answer, Stage
+from knn_core.data.dataset import Dataset
+from knn_core.distances import METRICS
+from knn_core.output.figures.style import SHAPES, colour, shape
+from knn_core.output.working import draw_sentence, seats_sentence
+from knn_core.support.errors import InputError
+from knn_core.support.wording import counted, number, percent
+from pages.ui.playground.board import Board
+
+NO_ROWS = '<p class="verdict">There are no training points yet.</p><p>Pick a class, and click or paint to add some.</p>'
+
+_MOST_BARS = 5
+_MOST_LISTED = 60
+_SCORED_CELLS = 40_000  # larger data is scored on the Evaluate page only
+
+
+def chip(dataset: Dataset, label: int) -> str:
+    mark = f'<i style="color:{colour(label)}">{SHAPES[shape(label)]}</i>'
+    return f'<span class="class">{mark}<bdi>{escape(dataset.classes[label][:80])}</bdi></span>'
+
+
+def panel(board: Board, side: int, subject: str, full: bool) -> str:
+    answer, comparing = board.answer(side), board.scene.rival is not None
+    title = f'<p class="title">{escape(answer.model.settings.describe())}</p>' if comparing else ""
+    if board.scene.hidden:
+        asked = f"{counted(answer.model.k, 'neighbour')}, {METRICS[answer.model.settings.metric].title} distance"
+        return f'{title}<p class="verdict">Which class is the star?</p><p class="quiet">{asked}</p>'
+    truth = ""
+    if board.held_out is not None and board.scene.point is None:
+        subject = f"Row {board.dataset.row_ids[board.held_out]}"
+        truth = f"<p>Its own label is {chip(board.dataset, board.dataset.labels[board.held_out])}.</p>"
+    if answer.why is None:
+        return f'{title}<p class="verdict">{escape(subject)} has no neighbours: {escape(answer.refusal)}.</p>{truth}'
+    ties = "".join(
+        f'<p class="tie">{escape(text)}</p>' for text in (draw_sentence(answer), seats_sentence(answer)) if text
+    )
+    strip = _strip(board.stage(side), answer) if full and not comparing else ""
+    score = _score(board, side) if full else ""
+    return title + _verdict(answer, subject) + truth + ties + _bars(answer) + _table(answer) + strip + score
+
+
+def _verdict(answer: Answer, subject: str) -> str:
+    assert answer.why is not None
+    why, k, settings = answer.why, answer.model.k, answer.model.settings
+    if settings.weights == "distance" or settings.balance or len(why.neighbors) > k:
+        reason = f"with {percent(why.votes[why.prediction], 0)} of the vote of its {counted(k, 'nearest neighbour')}"
+    elif k == 1:
+        reason = "like its nearest neighbour"
+    else:
+        agree = int(np.sum(why.labels == why.prediction))
+        reason = f"like {'all' if agree == k > 2 else agree} of its {k:,} nearest neighbours"
+    return f'<p class="verdict">{escape(subject)} is <b>{chip(answer.model.dataset, why.prediction)}</b>, {reason}.</p>'
+
+
+def _bars(answer: Answer) -> str:
+    assert answer.why is not None
+    votes, winner = answer.why.votes, answer.why.prediction
+    if len(votes) > _MOST_BARS:
+        leading = sorted(votes, key=lambda label: (label != winner, -votes[label]))[:_MOST_BARS]
+        votes = {label: votes[label] for label in leading if votes[label]}
+    rows = (
+        f"{chip(answer.model.dataset, label)}"
+        f'<div><div style="width:{share:.1%};background:{colour(label)}"></div></div><span>{percent(share, 0)}</span>'
+        for label, share in votes.items()
+    )
+    return f'<div class="bars">{"".join(rows)}</div>'
+
+
+def _table(answer: Answer) -> str:
+    assert answer.why is not None
+    why, model, shown = answer.why, answer.model, slice(_MOST_LISTED)
+    ranks = np.searchsorted(why.distances, why.distances[shown]) + 1
+    names = model.dataset.row_ids[model.rows[why.neighbors[shown]]]
+    rows = "".join(
+        f"<tr><td>{rank}<td>{escape(str(name)[:40])}<td>{chip(model.dataset, label)}"
+        f"<td>{number(far)}<td>{percent(part)}"
+        for rank, name, label, far, part in zip(ranks, names, why.labels, why.distances, why.weights, strict=False)
+    )
+    if (more := len(why.neighbors) - _MOST_LISTED) > 0:
+        rows += f'<tr><td colspan="5" class="quiet">and {more:,} more'
+    head = "<thead><tr><th>Rank<th>Row<th>Class<th>Distance<th>Vote</thead>"
+    return f'<div class="neighbours"><table>{head}{rows}</table></div>'
+
+
+def _strip(stage: Stage, answer: Answer) -> str:
+    """A band for each metric, coloured by the winner at each K. A draw has a gap through it."""
+    votes = stage.every_k(answer)
+    last, current = next(iter(votes.values())).winners.shape[1], answer.model.settings.metric
+    bands = []
+    for metric, (winners, draws, _) in votes.items():
+        starts = np.flatnonzero(np.diff(winners[0], prepend=-2)).tolist()
+        marks = [
+            f'<path stroke="{colour(winners[0, start])}" d="M{start} 0H{stop}"/>'
+            for start, stop in zip(starts, [*starts[1:], last], strict=True)
+            if winners[0, start] >= 0
+        ]
+        if len(edges := np.flatnonzero(np.diff(draws[0], prepend=False, append=False))):
+            gaps = "".join(f"M{start} 0H{stop}" for start, stop in edges.reshape(-1, 2))
+            marks.append(f'<path class="draw" d="{gaps}"/>')
+        if metric == current:
+            marks.append(f'<path class="now" d="M{answer.model.k - 1} -1h1v2h-1z"/>')
+        name = f"<b>{METRICS[metric].title}</b>" if metric == current else f"<span>{METRICS[metric].title}</span>"
+        box = f'viewBox="0 -1 {last} 2" preserveAspectRatio="none" data-metric="{metric}"'
+        bands.append(f"{name}<svg {box}>{''.join(marks)}</svg>")
+    scale = f'<span></span><p class="quiet"><span>K = 1</span><span>split: a tie</span><span>{last}</span></p>'
+    return (
+        f'<p class="title">Its class at every K</p><div class="strip" data-last="{last}">{"".join(bands)}{scale}</div>'
+    )
+
+
+def _score(board: Board, side: int) -> str:
+    if board.dataset.values.size <= _SCORED_CELLS and np.count_nonzero(board.dataset.class_sizes) > 1:
+        with suppress(InputError):
+            evaluation = board.evaluation(side=side)
+            accuracy, k = percent(evaluation.outcomes.scores["accuracy"]), evaluation.settings.k
+            who = "These settings get" if board.fitting(side).k in (None, k) else f"K = {k}, the most in a fold, gets"
+            return f'<p class="score">{who} <b>{accuracy}</b> of held-out rows right.</p>'
+    return ""
+
+
+def caption(board: Board, side: int) -> str:
+    """What the plot leaves out, in plain text."""
+    stage, answer, scene = board.stage(side), board.answer(side), board.scene
+    view, sentences = stage.view, []
+    if not view.whole:
+        features = counted(len(np.unique(stage.model.preparation.owners)), "feature")
+        drawn = f"2 of the {features}" if view.features else f"the two main directions (PCA) of {features}"
+        sentences.append(f"The plot shows {drawn}, but distances use them all.")
+        if answer.why is not None and not scene.hidden:
+            sentences.append(
+                f"{stage.look_nearest(answer)} of the {answer.model.k} true neighbours also look nearest here."
+            )
+        if not view.free:
+            sentences.append("A click copies the nearest row.")
+        elif scene.shading and not scene.hidden:
+            sentences.append("The shading and the outline are a slice through the star.")
+    if len(stage.drawn) < len(stage.places):
+        sentences.append(f"{len(stage.drawn):,} of the {len(stage.places):,} rows are drawn; the model uses every one.")
+    if board.held_out is not None:
+        group = "" if board.dataset.groups is None else ", with the rest of its group"
+        sentences.append(f"Row {board.dataset.row_ids[board.held_out]} is held out of the training data{group}.")
+    return " ".join([*sentences, *stage.dataset.notes[len(board.dataset.notes) :]])

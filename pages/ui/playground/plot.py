@@ -1,0 +1,60 @@
+"""The Python side of the plot component; its JavaScript is in web/."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import streamlit as st
+
+from knn_core.support.errors import InputError
+from pages.ui import room, server
+from pages.ui.playground.actions import after
+from pages.ui.playground.board import Board
+from pages.ui.playground.frame import Screen, frame, without_known_parts
+from pages.ui.text import plain
+from pages.ui.work import working
+
+# This travels with every frame, so it only fetches the real script, which the browser keeps.
+_LOADER = "export default async (c) => (await import(new URL(c.data.script, document.baseURI))).show(c)"
+_component = st.components.v2.component("knn_plot", js=_LOADER, isolate_styles=False)
+
+
+@dataclass
+class Plot:
+    """One plot on a visitor's screen."""
+
+    name: str
+    screen: Screen
+    heard: Any = None  # the id of the last message, which the browser waits to get back
+    sent: dict[Any, int] = field(default_factory=dict)
+    refusal: str = ""
+
+    @classmethod
+    def called(cls, name: str, **screen: Any) -> "Plot":
+        plot = st.session_state.setdefault(f"plot {name}", cls(name, Screen()))
+        plot.screen = replace(plot.screen, **screen)
+        return plot
+
+    def listen(self, board: Board) -> Board:
+        """The board after whatever the visitor has just done on the plot."""
+        message = (st.session_state.get(f"{self.name}-plot") or {}).get("message")
+        if not message or message["id"] == self.heard:
+            return board
+        self.heard, aspect = message["id"], float(message.get("aspect") or self.screen.aspect)
+        self.screen = replace(self.screen, aspect=min(10.0, max(0.1, aspect)), busy=bool(message["busy"]))
+        for action in message["actions"]:
+            if action["kind"] == "resend":
+                self.sent.clear()
+            try:
+                board = after(board, action)
+            except InputError as error:
+                self.refusal = plain(error)
+        return board
+
+    def draw(self, board: Board) -> None:
+        with working("Finding the neighbours"):
+            data = without_known_parts(frame(board, replace(self.screen, crowded=room.is_crowded())), self.sent)
+        data |= {"name": self.name, "heard": self.heard, **server.prepare()._asdict()}
+        _component(key=f"{self.name}-plot", data=data, on_message_change=lambda: None)
+        if self.refusal:
+            st.toast(self.refusal)
+            self.refusal = ""
