@@ -1,5 +1,6 @@
 """Sweeps, decision maps and nested evaluation, against scikit-learn."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +13,9 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from benchmarks.timing import best_time, clouds, race, race_header
-from knn_core import KNNClassifier, decision_map, sweep
-from knn_core.analysis.settings import Settings
+from knn_core import KNNClassifier, Project, decision_map, sweep
 from knn_core.data.generators import Recipe, generate
-from knn_core.project import workflow
-from knn_core.project.files import Files
-from knn_core.tables import Source
+from knn_core.support.memo import Memo
 
 KS, METRICS, WEIGHTS = range(1, 51), ["euclidean", "manhattan", "chebyshev", "cosine"], ["uniform", "distance"]
 TELCO = Path(__file__).parents[2] / "shared" / "tables" / "telco_churn.csv"
@@ -68,8 +66,8 @@ def maps(points, goal):
 
 
 def nested():
-    dataset = Files(Source.from_path(TELCO)).loaded.dataset
-    ours, result = best_time(lambda: workflow.evaluate(dataset, Settings()))
+    dataset = (project := Project.open(TELCO)).dataset
+    ours, result = best_time(lambda: replace(project, memo=Memo()).evaluate())
     frame = pd.read_csv(TELCO, na_values=" ")
     prepare = make_column_transformer(
         (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), list(dataset.numeric)),

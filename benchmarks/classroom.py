@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import random
 import time
 
@@ -15,7 +16,7 @@ from benchmarks.timing import duration, header, row
 from tests.serving import served
 
 VISITORS, BEAT = 30, 2.0
-LEAVING_SECONDS = 100  # a visit outlives its connection by a minute, in case the browser comes back
+LEAVING_SECONDS = 100  # the server is told to keep a tab for a minute, not the usual hour
 
 
 class Visitor:
@@ -48,8 +49,8 @@ class Visitor:
             if (kind := element.WhichOneof("type")) in ("slider", "checkbox", "bidi_component"):
                 widget = getattr(element, kind)
                 self.widgets[getattr(widget, "label", "plot")] = (widget.id, reply.delta.fragment_id)
-            if kind == "bidi_component":
-                self.pane = json.loads(element.bidi_component.json)["panes"][0]
+            if kind == "bidi_component" and "panes" in (data := json.loads(element.bidi_component.json)):
+                self.pane = data["panes"][0]
             self.errors += kind in ("alert", "exception")
 
     async def act(self, dice):
@@ -114,5 +115,5 @@ async def classroom(server):
 
 
 def main():
-    with served() as server:
+    with served(env=os.environ | {"KNN_LAB_KEEP_MINUTES": "1"}) as server:
         asyncio.run(classroom(server))

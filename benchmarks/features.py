@@ -2,7 +2,7 @@
 
 import tempfile
 import time
-from collections import deque
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,11 +12,9 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.commands import timed
 from benchmarks.timing import best_time, clouds, duration, header, row
-from knn_core.analysis.settings import Grid, Settings
-from knn_core.analysis.splits import Split
-from knn_core.project import workflow
-from knn_core.project.files import Files
-from knn_core.tables import Source
+from knn_core import Project
+from knn_core.analysis.settings import Grid
+from knn_core.support.memo import Memo
 from knn_core.tables.export import to_csv
 from tests.browser.driver import Tab
 from tests.serving import launch_chromium, served
@@ -36,10 +34,14 @@ def write_tables(folder, rows):
 
 
 def read(path):
-    return Files(Source.from_path(path)).loaded.dataset
+    return Project.open(path)
 
 
-def in_browser(tab, train, new):
+def afresh(project, job, *arguments):
+    return job(replace(project, memo=Memo()), *arguments)
+
+
+def in_browser(tab, train, new, saved):
     def until(act, text):
         tab.settle()
         start = time.perf_counter()
@@ -58,6 +60,8 @@ def in_browser(tab, train, new):
         "Evaluate, nested": until(go("Evaluate"), "Right on"),
         "Classify a tenth as many": tab.go("Classify")
         and until(lambda: uploads.nth(1).set_input_files(new), "rows, with K"),
+        "Save": until(tab.page.get_by_role("button", name="Save project").click, "It contains"),
+        "Open, and classify": tab.escape() and until(lambda: uploads.first.set_input_files(saved), "Opened"),
     }
 
 
@@ -67,20 +71,18 @@ def main():
         browser = launch_chromium(playwright)
         for rows in (300, 60_000):
             train, new = write_tables(Path(name), rows)
-            dataset, others = Files(Source.from_path(train), new=Source.from_path(new)).to_classify
+            project, saved = read(train), train.with_suffix(".knnlab")
+            project.save(saved)
             jobs = {
                 "Read": (partial(read, train), "inspect", train),
-                "Tune": (lambda d=dataset: deque(workflow.tune(d, Settings(), GRID, Split())), "tune", train),
-                "Evaluate, nested": (partial(workflow.evaluate, dataset, Settings()), "evaluate", train),
-                "Classify a tenth as many": (
-                    partial(workflow.classify, dataset, others, Settings()),
-                    "classify",
-                    train,
-                    new,
-                ),
+                "Tune": (partial(afresh, project, Project.sweep, GRID), "tune", train),
+                "Evaluate, nested": (partial(afresh, project, Project.evaluate), "evaluate", train),
+                "Classify a tenth as many": (partial(afresh, project, Project.classify, new), "classify", train, new),
+                "Save": (partial(afresh, project, Project.to_bytes), "fit", train, "-o", saved),
+                "Open, and classify": (lambda s=saved, n=new: read(s).classify(n), "classify", saved, new),
             }
             tab = Tab(browser, server.url, "data").shows("Moons")
-            pages = in_browser(tab, train, new)
+            pages = in_browser(tab, train, new, saved)
             tab.page.close()
             for title, seconds in pages.items():
                 job, *command = jobs.get(title, [None])

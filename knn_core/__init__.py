@@ -7,10 +7,18 @@ if TYPE_CHECKING:
     from knn_core.analysis.decision_map import decision_map
     from knn_core.analysis.sweep import sweep
     from knn_core.classifier import KNNClassifier
+    from knn_core.project.project import Project
+    from knn_core.tables.export import to_csv
 
-__all__ = ["KNNClassifier", "decision_map", "sweep"]
+__all__ = ["KNNClassifier", "Project", "decision_map", "sweep", "to_csv"]
 
-_HOMES = {"KNNClassifier": "classifier", "decision_map": "analysis.decision_map", "sweep": "analysis.sweep"}
+_HOMES = {
+    "KNNClassifier": "classifier",
+    "Project": "project.project",
+    "decision_map": "analysis.decision_map",
+    "sweep": "analysis.sweep",
+    "to_csv": "tables.export",
+}
 
 
 def __getattr__(name: str) -> Any:

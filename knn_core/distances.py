@@ -1,37 +1,27 @@
 """How far apart two rows are.
 
-Five formulas do all the measuring. The other metrics first move every row to a space
-where straight-line distance gives their answer.
+Six formulas do all the measuring. A metric is one of them, applied to the rows as they are or after a transform.
 """
 
 import math
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from knn_core.engine.compiled import helper, summing_helper
 from knn_core.support.arrays import Flags, Floats
-from knn_core.support.errors import InputError
 
 TOLERANCE = 1e-9  # two distances, or two vote totals, this close in proportion are equal
 
-EUCLIDEAN, MANHATTAN, CHEBYSHEV, MINKOWSKI, HAMMING = range(5)
 
-
-@summing_helper
 def euclidean(a: Floats, b: Floats) -> float:
     """The straight line: sqrt(sum (a - b)²)."""
     total = 0.0
     for j in range(len(a)):
         total += (a[j] - b[j]) ** 2
-    if 1e-280 < total < 1e280:
-        return math.sqrt(total)
-    return minkowski(a, b, 2.0)  # the squares were too large or too small for a float
+    return math.sqrt(total)
 
 
-@summing_helper
 def manhattan(a: Floats, b: Floats) -> float:
     """The walk along a street grid: sum |a - b|."""
     total = 0.0
@@ -40,7 +30,6 @@ def manhattan(a: Floats, b: Floats) -> float:
     return total
 
 
-@helper
 def chebyshev(a: Floats, b: Floats) -> float:
     """The largest single difference: max |a - b|."""
     largest = 0.0
@@ -50,19 +39,14 @@ def chebyshev(a: Floats, b: Floats) -> float:
     return largest
 
 
-@helper
-def minkowski(a: Floats, b: Floats, p: float) -> float:
-    """(sum |a - b|^p)^(1/p), in units of the largest difference so that no power overflows."""
-    unit = chebyshev(a, b)
-    if unit == 0:
-        return 0.0
+def minkowski(a: Floats, b: Floats, p: float, unit: float = 1.0) -> float:
+    """(sum |a - b|^p)^(1/p). It comes out the same in any unit."""
     total = 0.0
     for j in range(len(a)):
         total += (abs(a[j] - b[j]) / unit) ** p
     return unit * total ** (1 / p)
 
 
-@helper
 def hamming(a: Floats, b: Floats) -> float:
     """The share of features that differ."""
     different = 0
@@ -71,143 +55,133 @@ def hamming(a: Floats, b: Floats) -> float:
     return different / len(a)
 
 
-class Ruler(NamedTuple):
-    """A formula, and how to read it."""
-
-    formula: int
-    p: float = 2.0
-    noise: float = 0.0  # moving rows to another space rounds them: a length below this is really 0
-    angular: bool = False  # for rows of length 1, 1 - cos(angle) is half the squared distance
+def cosine(a: Floats, b: Floats) -> float:
+    """1 - cos(angle). Rows come shrunk to length 1, and then that is half the squared straight line."""
+    return euclidean(a, b) ** 2 / 2
 
 
-@helper
-def distance(ruler: Ruler, a: Floats, b: Floats) -> float:
-    if ruler.formula == MANHATTAN:
-        return manhattan(a, b)
-    if ruler.formula == CHEBYSHEV:
-        return chebyshev(a, b)
-    if ruler.formula == MINKOWSKI:
-        return minkowski(a, b, ruler.p)
-    if ruler.formula == HAMMING:
-        return hamming(a, b)
-    length = euclidean(a, b)
-    if length < ruler.noise:
-        return 0.0
-    return length**2 / 2 if ruler.angular else length
-
-
-def directions(rows: Floats) -> Floats:
-    """Each row shrunk to length 1, so that only its direction counts."""
-    rows = rows / np.abs(rows).max(axis=1, keepdims=True)
-    rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
-    return rows
-
-
-def patterns(rows: Floats) -> Floats:
-    """Each row's ups and downs about its own mean, shrunk to length 1."""
+def centred(rows: Floats) -> Floats:
+    """Each row's ups and downs about its own mean."""
     rows = rows - rows[:, :1]  # removes a large offset exactly, which subtracting the mean would not
-    rows -= rows.mean(axis=1, keepdims=True)
-    return directions(rows)
+    return rows - rows.mean(axis=1, keepdims=True)
 
 
-def ranks(rows: Floats) -> Floats:
-    """Each value's place within its row, from 1. Equal values share the average of their places."""
+def centred_ranks(rows: Floats) -> Floats:
+    """Each value's place within its row, less the middle place. Equal values share the average of their places."""
     order = np.argsort(rows, axis=1)
     ascending = np.take_along_axis(rows, order, axis=1)
     starts = np.ones(rows.shape, dtype=bool)
     starts[:, 1:] = ascending[:, 1:] != ascending[:, :-1]
-    first = np.flatnonzero(starts)
+    first, width = np.flatnonzero(starts), rows.shape[1]
     run = np.diff(first, append=rows.size)
-    places = np.repeat(first % rows.shape[1] + (run + 1) / 2, run).reshape(rows.shape)
-    np.put_along_axis(ascending, order, places, axis=1)
+    np.put_along_axis(ascending, order, np.repeat(first % width + (run - width) / 2, run).reshape(rows.shape), axis=1)
     return ascending
 
 
-def rank_patterns(rows: Floats) -> Floats:
-    return patterns(ranks(rows))
+class Whitening:
+    """Turns and stretches rows, so that the training rows have variance 1 in every direction."""
+
+    def __init__(self, train: Floats) -> None:
+        self.centre = train[0] + (train - train[0]).mean(axis=0)
+        unit = np.abs(train - self.centre).max(axis=0)
+        unit[unit == 0] = np.inf
+        _, spread, axes = np.linalg.svd(np.linalg.qr((train - self.centre) / unit, mode="r"), full_matrices=False)
+        spread[spread <= 1e-7 * spread[0]] = np.inf  # a direction in which the data never moves is ignored
+        self.matrix = axes.T / spread * math.sqrt(len(train) - 1) / unit[:, None]
+
+    def __call__(self, rows: Floats) -> Floats:
+        return (rows - self.centre) @ self.matrix
 
 
-def whitening(train: Floats) -> tuple[Floats, Floats]:
-    """The centre and the matrix that give the training rows unit variance in every direction."""
-    centre = train[0] + (train - train[0]).mean(axis=0)
-    centred = train - centre
-    unit = np.abs(centred).max(axis=0)
-    unit[unit == 0] = np.inf
-    _, spread, axes = np.linalg.svd(np.linalg.qr(centred / unit, mode="r"), full_matrices=False)
-    varies = spread > 1e-7 * spread[0]  # a direction in which the data never moves has no scale, so it is ignored
-    if not varies.any():
-        return centre, np.zeros((train.shape[1], 1))
-    return centre, axes[varies].T / spread[varies] * math.sqrt(len(train) - 1) / unit[:, None]
-
-
-def whitened(centre: Floats, matrix: Floats, rows: Floats) -> Floats:
-    return (rows - centre) @ matrix
-
-
-def numbered(seen: list[Floats], rows: Floats) -> Floats:
-    """Each value as its place among the training values of its column, or -1. Only equality survives."""
-    places = np.empty_like(rows)
-    for column, values in enumerate(seen):
-        place = np.searchsorted(values[:-1], rows[:, column])
-        places[:, column] = np.where(values[place] == rows[:, column], place, -1)
-    return places
-
-
-Mover = Callable[[Floats], Floats]
+def _whitened_terms(gaps: Floats, p: float, train: Floats) -> Floats:
+    """Negative where a difference is what the other features would lead one to expect."""
+    matrix = Whitening(train).matrix
+    matrix /= np.abs(matrix).max() or 1.0
+    return gaps * (gaps @ matrix @ matrix.T)
 
 
 class Metric(NamedTuple):
     title: str
     idea: str
-    ruler: Ruler
-    mover: Callable[[Floats], Mover] = lambda train: np.asarray  # training rows -> how to move any row
+    formula: Callable[..., float]
+    working: str  # the formula in LaTeX; what is «in guillemets» is written once for each feature's A and B
+    terms: Callable[[Floats, float, Floats], Floats] = lambda gaps, p, train: gaps**2  # each feature's part
+    transform: Callable[[Floats], Callable[[Floats], Floats]] = lambda train: np.asarray  # fitted to training rows
+    remark: str = ""  # what a reader of the working must know first
     needs: str = ""  # what a row must have for this metric to mean anything
+    undefined: Callable[[Floats], Flags] = lambda rows: np.zeros(len(rows), dtype=bool)  # the rows that lack it
+    noise: float = 0.0  # transforming rows rounds them: a straight line shorter than this is really 0
+
+    @property
+    def is_norm(self) -> bool:
+        """Whether a distance is the length of a difference, so that a ball has one shape at any place and size."""
+        return self.formula not in (cosine, hamming)
 
 
-_ANGLE = Ruler(EUCLIDEAN, noise=1e-13, angular=True)
-_UNEVEN = "features that are not all equal"
+_STRAIGHT, _ANGLE = r"\sqrt{«(A - B)^2»}", r"1 - \frac{«A \cdot B»}{\sqrt{«A^2»} \; \sqrt{«B^2»}}"
+_CORRELATION = Metric(
+    "Correlation",
+    "whether features rise and fall together",
+    cosine,
+    _ANGLE,
+    transform=lambda train: centred,
+    remark="Each row's own mean is subtracted from its values first.",
+    needs="features that are not all equal",
+    undefined=lambda rows: (rows == rows[:, :1]).all(axis=1),
+    noise=1e-13,
+)
 
 METRICS = {
-    "euclidean": Metric("Euclidean", "the straight line", Ruler(EUCLIDEAN)),
-    "manhattan": Metric("Manhattan", "the walk along a street grid", Ruler(MANHATTAN)),
-    "chebyshev": Metric("Chebyshev", "the largest single difference", Ruler(CHEBYSHEV)),
-    "minkowski": Metric("Minkowski", "Manhattan at p = 1, Euclidean at 2, then towards Chebyshev", Ruler(MINKOWSKI)),
+    "euclidean": Metric("Euclidean", "the straight line", euclidean, _STRAIGHT),
+    "manhattan": Metric(
+        "Manhattan", "the walk along a street grid", manhattan, "«|A - B|»", lambda gaps, p, train: abs(gaps)
+    ),
+    "chebyshev": Metric(
+        "Chebyshev",
+        "the largest single difference",
+        chebyshev,
+        r"\max(«|A - B|,»)",
+        lambda gaps, p, train: 1.0 * (abs(gaps) > abs(gaps).max(axis=1, keepdims=True) * (1 - TOLERANCE)),
+    ),
+    "minkowski": Metric(
+        "Minkowski",
+        "Manhattan at p = 1, Euclidean at 2, then towards Chebyshev",
+        minkowski,
+        "(«|A - B|^{P}»)^{1/P}",
+        lambda gaps, p, train: abs(gaps) ** p,
+    ),
     "cosine": Metric(
-        "Cosine", "the angle seen from the origin", _ANGLE, lambda _: directions, "a feature that is not 0"
+        "Cosine",
+        "the angle seen from the origin",
+        cosine,
+        _ANGLE,
+        needs="a feature that is not 0",
+        undefined=lambda rows: (rows == 0).all(axis=1),
+        noise=1e-13,
     ),
-    "correlation": Metric(
-        "Correlation", "whether features rise and fall together", _ANGLE, lambda _: patterns, _UNEVEN
+    "correlation": _CORRELATION,
+    "spearman": _CORRELATION._replace(
+        title="Spearman",
+        idea="whether features come in the same order",
+        transform=lambda train: centred_ranks,
+        remark="Each row's values are replaced by their ranks, less the mean rank.",
     ),
-    "spearman": Metric("Spearman", "whether features come in the same order", _ANGLE, lambda _: rank_patterns, _UNEVEN),
     "hamming": Metric(
         "Hamming",
         "the share of features that differ",
-        Ruler(HAMMING),
-        lambda train: partial(numbered, [np.unique(column) for column in train.T]),
+        hamming,
+        r"\frac{«[A \ne B]»}{N}",
+        lambda gaps, p, train: 1.0 * (gaps != 0),
+        remark="A bracket is 1 where the two values differ, and 0 where they are equal.",
     ),
     "mahalanobis": Metric(
         "Mahalanobis",
         "the straight line, allowing for features that move together",
-        Ruler(EUCLIDEAN, noise=1e-11),
-        lambda train: partial(whitened, *whitening(train)),
+        euclidean,
+        _STRAIGHT,
+        _whitened_terms,
+        Whitening,
+        "The features are first turned and stretched so that they are uncorrelated, each with variance 1.",
+        noise=1e-11,
     ),
 }
-
-
-def ruler_for(metric: str, p: float) -> Ruler:
-    if metric not in METRICS:
-        raise InputError(f"There is no metric called {metric!r}. Choose from {', '.join(METRICS)}.")
-    if metric != "minkowski":
-        return METRICS[metric].ruler
-    if not p >= 1:
-        raise InputError(f"Minkowski's p must be at least 1, not {p}.")
-    return Ruler({1: MANHATTAN, 2: EUCLIDEAN, math.inf: CHEBYSHEV}.get(p, MINKOWSKI), float(p))
-
-
-def unmeasurable(metric: str, rows: Floats) -> Flags:
-    """Which rows have no distance to anything: they have no direction, or no pattern."""
-    if metric == "cosine":
-        return (rows == 0).all(axis=1)
-    if metric in ("correlation", "spearman"):
-        return (rows == rows[:, :1]).all(axis=1)
-    return np.zeros(len(rows), dtype=bool)

@@ -8,7 +8,7 @@ from knn_core.output.figures import features
 from pages.ui import controls, downloads, reading, sources
 from pages.ui.features import narrowed
 from pages.ui.shell import page
-from pages.ui.state import visit
+from pages.ui.tabs import session
 from pages.ui.text import notes, plain, small_table
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 200, 40
@@ -16,11 +16,11 @@ _DISTRIBUTIONS = 9
 
 
 def overview(dataset: Dataset) -> None:
-    memo, files = visit().board.memo, visit().files_in_use
+    memo, files = session().project.memo, session().files
     left, right = st.columns([2, 1], gap="medium")
     with left:
         st.subheader("The first rows" + (" and columns" if len(dataset.features) > _PREVIEW_COLUMNS else ""))
-        if files is not None and not visit().board.scene.edits:
+        if files is not None and not session().project.edits:
             preview = files.loaded.table.preview(_PREVIEW_ROWS, _PREVIEW_COLUMNS)
         else:
             preview = dataset.corner(_PREVIEW_ROWS, _PREVIEW_COLUMNS)
@@ -29,7 +29,7 @@ def overview(dataset: Dataset) -> None:
         st.subheader("Classes")
         downloads.chart(features.class_sizes(dataset), "classes")
         st.subheader("Missing values")
-        if len(gaps := memo.get("missing", dataset, lambda: missing_values(dataset))):
+        if len(gaps := memo.call(missing_values, dataset)):
             small_table(gaps)
             st.caption("A missing number becomes the training rows' median. A missing category is one of its own.")
         else:
@@ -38,7 +38,7 @@ def overview(dataset: Dataset) -> None:
     st.subheader(
         "Each feature by class" + (", the most telling first" if len(dataset.features) > _DISTRIBUTIONS else "")
     )
-    order = memo.get("telling", dataset, lambda: most_telling(dataset, _DISTRIBUTIONS))
+    order = memo.call(most_telling, dataset, _DISTRIBUTIONS)
     found = narrowed([dataset.features[feature] for feature in order], _DISTRIBUTIONS, "distributions")
     columns = st.columns(3)
     for place, feature in enumerate(order[position] for position in found):
@@ -46,7 +46,7 @@ def overview(dataset: Dataset) -> None:
 
 
 def show() -> None:
-    current = visit()
+    current = session()
     controls.notice()
     left, right = st.columns(2, gap="large")
     with left:
@@ -59,19 +59,20 @@ def show() -> None:
     if current.needs_sample_sheet:  # the earlier data would only distract from the step that is left
         return
 
-    dataset, files = current.board.dataset, current.files_in_use
+    dataset, files = current.board.dataset, current.files
     st.header(plain(dataset.name), anchor=False)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(size_sentence(dataset), width="content")
         for name, title in (("playground", "See it"), ("evaluate", "Score it"), ("classify", "Classify new rows")):
             st.page_link(f"pages/{name}.py", label=title, icon=":material/arrow_forward:", icon_position="right")
         downloads.table("CSV", dataset.frame, "data", type="tertiary")
-        if current.board.scene.edits:
-            st.button("Discard my edits", on_click=lambda: current.show(edits=()), type="tertiary")
+        if current.project.edits:
+            st.button("Discard my edits", on_click=lambda: current.change(edits=()), type="tertiary")
+    sources.opened()
     controls.suggestions()
     if files is not None and current.draft is None:
         reading.column_controls(files)
-        reading.layout_controls(files, expanded=False)
+        reading.layout_controls(files)
     notes(dataset.notes)
     if len(dataset):
         overview(dataset)

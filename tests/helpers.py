@@ -7,8 +7,11 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from knn_core import Project
+from knn_core.analysis.settings import Settings
 from knn_core.cli import main
 from knn_core.data.dataset import Dataset
+from knn_core.data.generators import Recipe
 
 ROOT = Path(__file__).parents[1]
 TABLES = ROOT.parent / "shared" / "tables"
@@ -56,3 +59,7 @@ def nasty_table():
     X, y = overlapping(60)
     table = pd.DataFrame(X.round(3), columns=names).assign(**{"<i>class</i>": np.array(classes)[y]})
     return table.to_csv(index=False).encode(), names, classes
+
+
+def project_of(dataset, settings=None, **options):
+    return Project(Recipe(), dataset, dataset, settings or Settings()).but(**options)

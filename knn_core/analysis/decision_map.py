@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knn_core.classifier import KNNClassifier
-from knn_core.distances import HAMMING, distance, unmeasurable
+from knn_core.distances import METRICS
 from knn_core.engine.settle import Neighbours
+from knn_core.engine.space import distance
 from knn_core.support.arrays import Floats, Ints
 from knn_core.support.errors import InputError
 from knn_core.support.inputs import as_rows
 
-Lay = Callable[[Floats], Floats]  # places on a plane -> the model's features, keeping straight lines straight
+Embedding = Callable[[Floats], Floats]  # places on a plane -> the model's features, keeping straight lines straight
 
 UNSURE = -1
 _ACROSS, _DOWN = 8, 4  # cells in a tile, which the search takes as one group
@@ -36,25 +37,25 @@ def decision_map(model: KNNClassifier, xs: Any, ys: Any) -> NDArray[Any]:
 
 
 def vote_on_grid(
-    model: KNNClassifier, xs: Floats, ys: Floats, lay: Lay = np.asarray, shares: bool = False
+    model: KNNClassifier, xs: Floats, ys: Floats, embed: Embedding = np.asarray, shares: bool = False
 ) -> tuple[Ints, Floats]:
     """Each cell's winner, as a position in `classes_` or UNSURE where it has no neighbours, and that winner's share.
 
     Unless `shares` is asked for, a tile only needs a sure majority, and its shares are not the real ones.
     """
     across, down = _in_tiles(xs, _ACROSS), _in_tiles(ys, _DOWN)
-    sure = _sure_winners(model, across, down, lay, shares).reshape(len(down), len(across))
+    sure = _sure_winners(model, across, down, embed, shares).reshape(len(down), len(across))
     rows, columns = np.nonzero(sure == UNSURE)
     places = np.empty((len(rows), _DOWN, _ACROSS, 2))
     places[..., 0], places[..., 1] = across[columns, None, :], down[rows, :, None]
-    points, ks = lay(places.reshape(-1, 2)), np.array([model.k])
-    called = ~unmeasurable(model.metric, points)
+    points, ks = embed(places.reshape(-1, 2)), np.array([model.k])
+    called = ~METRICS[model.metric].undefined(points)
 
-    def digest(found: Neighbours) -> tuple[Ints, Floats]:
+    def reduce(found: Neighbours) -> tuple[Ints, Floats]:
         votes = model.tally(found, ks)
         return votes.winners[:, 0], np.take_along_axis(votes.shares, votes.winners, axis=1)[:, 0]
 
-    voted = model.index_.search(model.place(points if called.all() else points[called]), model.k, digest, grouped=True)
+    voted = model.search(points if called.all() else points[called], model.k, reduce, grouped=True)
     grids: list[Any] = []
     for filling, answers in zip((sure, np.ones(sure.shape)), voted, strict=True):
         cells = np.full(len(points), UNSURE, dtype=answers.dtype)
@@ -69,24 +70,25 @@ def _in_tiles(axis: Floats, size: int) -> Floats:
     return np.pad(axis, (0, -len(axis) % size), mode="edge").reshape(-1, size)
 
 
-def _sure_winners(model: KNNClassifier, across: Floats, down: Floats, lay: Lay, unanimous: bool) -> Ints:
+def _sure_winners(model: KNNClassifier, across: Floats, down: Floats, embed: Embedding, unanimous: bool) -> Ints:
     """The class that wins throughout each tile, or UNSURE.
 
     No cell is more than r from its tile's centre, so no distance changes by more than r. If, from the centre, enough
     rows of one class are over 2r nearer than the rows that could outvote them, they are nearer from every cell.
     """
-    ruler, k, tiles = model.index_.ruler, model.k, len(across) * len(down)
-    if ruler.angular or ruler.formula == HAMMING:  # these have no such bound on a plane
+    measure, k, tiles = model.space_.measure, model.k, len(across) * len(down)
+    if not METRICS[model.metric].is_norm:  # the others have no such bound on a plane
         return np.full(tiles, UNSURE)
     (xs, width), (ys, height) = ((a.min(1) / 2 + a.max(1) / 2, np.ptp(a, axis=1).max() / 2) for a in (across, down))
-    centres = model.place(lay(np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)))
-    corners = model.place(lay(np.array([[xs[0] + width, ys[0] + height], [xs[0] + width, ys[0] - height]])))
+    centres = embed(np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2))
+    placed = model.place(centres)
+    corners = model.place(embed(np.array([[xs[0] + width, ys[0] + height], [xs[0] + width, ys[0] - height]])))
     with np.errstate(over="ignore"):
-        reach = max(distance(ruler, centres[0], corner) for corner in corners)
-    reach += ruler.noise + 1e-12 * centres.shape[1] * np.abs(centres).max()  # for rounding
-    threats = 1 if unanimous or model.balance or model.weights == "distance" else (k + 1) // 2
+        reach = max(distance(measure, placed[0], corner) for corner in corners)
+    reach += measure.noise + 1e-12 * placed.shape[1] * np.abs(placed).max()  # for rounding
+    threats = 1 if unanimous or model.balance or model.weights != "uniform" else (k + 1) // 2
 
-    def digest(found: Neighbours) -> tuple[Ints]:
+    def reduce(found: Neighbours) -> tuple[Ints]:
         labels, far = model.labels_[found.rows], found.distances
         ours = (labels == labels[:, :1]).cumsum(axis=1)
         theirs = np.arange(1, far.shape[1] + 1) - ours
@@ -95,4 +97,4 @@ def _sure_winners(model: KNNClassifier, across: Floats, down: Floats, lay: Lay, 
         near, rival = np.take_along_axis(far, np.minimum([enough, threat], far.shape[1] - 1).T, axis=1).T
         return (np.where(near + 2 * reach < rival * (1 - 1e-6), labels[:, 0], UNSURE),)
 
-    return model.index_.search(centres, min(len(model.labels_), k + 2 * threats + 16), digest)[0]
+    return model.search(centres, min(len(model.labels_), k + 2 * threats + 16), reduce)[0]

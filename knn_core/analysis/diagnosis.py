@@ -5,7 +5,7 @@ import pandas as pd
 
 from knn_core.analysis.model import Model
 from knn_core.analysis.settings import Settings
-from knn_core.analysis.splits import Folds, stratified_sample
+from knn_core.analysis.splits import Split, make_folds, stratified_sample
 from knn_core.data.dataset import Dataset
 from knn_core.data.selection import top_features
 from knn_core.support import progress
@@ -17,9 +17,9 @@ JURY = 10  # neighbours asked about a row's label
 _SHUFFLES = 5
 
 
-def importance(dataset: Dataset, settings: Settings, folds: Folds) -> pd.DataFrame:
+def importance(dataset: Dataset, settings: Settings) -> pd.DataFrame:
     """How much held-out accuracy falls when one feature is shuffled among the held-out rows, largest first."""
-    random = np.random.default_rng(settings.seed)
+    random, folds = np.random.default_rng(settings.seed), make_folds(dataset, Split(), settings.seed)
     lost, rows = np.zeros((len(dataset.features), _SHUFFLES)), 0
     tried = np.zeros(len(dataset.features), dtype=bool)
     for fold in range(folds.count):
@@ -44,16 +44,16 @@ def importance(dataset: Dataset, settings: Settings, folds: Folds) -> pd.DataFra
     return table[tried].sort_values("fall", ascending=False, kind="stable", ignore_index=True)
 
 
-def suspects(model: Model) -> pd.DataFrame:
+def suspects(dataset: Dataset, settings: Settings) -> pd.DataFrame:
     """Training rows whose nearest neighbours give their label a tenth of the vote or less. Indexed by position."""
-    dataset, classifier = model.dataset, model.classifier
+    classifier = (model := Model(dataset, settings)).classifier
     jury = np.array([min(JURY, len(model.rows) - 1)])
     rows = stratified_sample(dataset, MOST_CHECKED_ROWS, rows=model.rows)
     rows = rows[dataset.class_sizes[dataset.labels[rows]] > jury[0] // 2]  # a tiny class is always outnumbered
     own = np.searchsorted(model.rows, rows)
     if jury[0] < 1:
         return pd.DataFrame(columns=["row", "label", "neighbours say", "their share"])
-    winners, _, shares = classifier.index_.search_own(own, int(jury[0]), lambda found: classifier.tally(found, jury))
+    winners, _, shares = classifier.search_own(own, int(jury[0]), lambda found: classifier.tally(found, jury))
     names = np.array(dataset.classes, dtype=object)
     columns = {
         "row": dataset.row_ids[rows],

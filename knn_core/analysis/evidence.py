@@ -13,10 +13,10 @@ from knn_core.analysis.model import UNCALLED, Model, spread_out, why_no_neighbou
 from knn_core.analysis.splits import stratified_sample
 from knn_core.distances import TOLERANCE
 from knn_core.engine.settle import Neighbours
+from knn_core.engine.tally import Votes
 from knn_core.support import progress
 from knn_core.support.arrays import Flags, Floats, Ints
 from knn_core.support.wording import percent
-from knn_core.voting import Votes
 
 MOST_LISTED = 100  # neighbours named for one row
 _USUAL = 99  # a row is far when it is further from its nearest row than this percentile of training rows are
@@ -71,11 +71,15 @@ def nearby_ks(k: int, rows: int) -> Ints:
     return np.setdiff1d(np.arange(max(1, k - reach), min(rows, k + reach) + 1), [k] if rows > 1 else [])
 
 
-def gather_evidence(model: Model, values: Floats, least_share: float = 0.0) -> Evidence:
+def too_weak(share: Any, min_share: float) -> Any:
+    return share < min_share * (1 - TOLERANCE)
+
+
+def gather_evidence(model: Model, values: Floats, min_share: float = 0.0) -> Evidence:
     classifier, k = model.classifier, model.k
     others, listed = nearby_ks(k, len(model.rows)), min(k, MOST_LISTED)
 
-    def digest(found: Neighbours) -> tuple[NDArray[Any], ...]:
+    def reduce(found: Neighbours) -> tuple[NDArray[Any], ...]:
         votes = classifier.tally(found, np.array([k]))
         agree = (classifier.tally(found, others).winners == votes.winners).mean(axis=1)
         longer = found.rows.shape[1] > k
@@ -84,17 +88,17 @@ def gather_evidence(model: Model, values: Floats, least_share: float = 0.0) -> E
 
     points, empty = model.preparation.apply(values)
     with progress.stage(0, 0.95):
-        called, arrays = model.search(points, empty, max(k, int(others[-1])), digest)
+        called, arrays = model.search(points, empty, max(k, int(others[-1])), reduce)
     votes = model.widen(called, Votes(*arrays[:3]))
     distances = spread_out(called, arrays[6], np.nan)
     usual = own_distances(model)
     far = distances[:, 0] > np.percentile(usual, _USUAL, method="higher") * (1 + TOLERANCE)
-    weak = called & (votes.shares.max(axis=1) < least_share * (1 - TOLERANCE))
+    weak = called & too_weak(votes.shares.max(axis=1), min_share)
     last_seat = "and the earlier took it" if model.settings.ties == "first" else "and share it"
     remarks = {
         f"not called: {why_no_neighbours(model.settings.metric, True)}": empty,
         f"not called: {why_no_neighbours(model.settings.metric, False)}": ~called & ~empty,
-        f"not called: no class has {percent(least_share)} of the vote": weak,
+        f"not called: no class has {percent(min_share)} of the vote": weak,
         "tie: classes drew": votes.draws[:, 0],
         "far from the training data": far,
         f"several rows tie for the last seat {last_seat}": spread_out(called, arrays[4], False),
@@ -118,7 +122,7 @@ def own_distances(model: Model) -> Floats:
     if len(model.rows) < 2:
         return np.array([np.inf])
     own = np.searchsorted(model.rows, stratified_sample(model.dataset, _USUAL_SAMPLE, rows=model.rows))
-    return model.classifier.index_.search_own(own, 1, lambda found: (found.distances[:, 0],))[0]
+    return model.classifier.search_own(own, 1, lambda found: (found.distances[:, 0],))[0]
 
 
 def _notes(remarks: dict[str, Flags]) -> NDArray[Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,14 @@ from numpy.typing import NDArray
 from knn_core.analysis.settings import Settings
 from knn_core.data.dataset import Dataset
 from knn_core.data.prepare import Preparation
-from knn_core.distances import METRICS, unmeasurable
-from knn_core.engine.index import Digest
+from knn_core.data.transforms import looks_like_counts, transformed
+from knn_core.distances import METRICS
+from knn_core.engine.index import Reducer
+from knn_core.engine.tally import Votes
 from knn_core.support.arrays import Flags, Floats, Ints
 from knn_core.support.errors import InputError
-from knn_core.voting import Votes
+from knn_core.support.notes import METHOD, noted
+from knn_core.support.wording import counted, listed, quoted
 
 UNCALLED = -1
 
@@ -27,6 +31,48 @@ def why_no_neighbours(metric: str, empty: bool) -> str:
     if empty:
         return "every feature is missing"
     return f"{METRICS[metric].title} distance needs {METRICS[metric].needs}, after scaling"
+
+
+def usable(dataset: Dataset, settings: Settings) -> Dataset:
+    """The dataset transformed, and without the rows that have no neighbours. Its notes say what was done."""
+    if not len(dataset):
+        raise InputError("There are no training rows yet.")
+    notes = []
+    if settings.transform != "none":
+        dataset = replace(dataset, values=transformed(dataset.values, dataset, settings.transform))
+    elif looks_like_counts(dataset):
+        notes.append("The values look like raw counts. A log transform usually gives better neighbours.")
+    empty = np.isnan(dataset.values[:, 0])
+    empty[empty] = np.isnan(dataset.values[empty]).all(axis=1)
+    unusable = empty.copy()
+    if METRICS[settings.metric].needs and not empty.all():
+        points = prepare(dataset, settings.but(top_features=None), np.flatnonzero(~empty)).points
+        unusable[~empty] = METRICS[settings.metric].undefined(points)
+    for rows, reason in ((empty, True), (unusable & ~empty, False)):
+        if rows.any():
+            why = why_no_neighbours(settings.metric, reason)
+            if unusable.all():
+                raise InputError(f"No row has neighbours: {why}.")
+            notes.append(f"Left out {counted(rows.sum(), 'training row')} ({listed(dataset.row_ids[rows])}): {why}.")
+    if unusable.any():
+        dataset = dataset.take(np.flatnonzero(~unusable))
+    return replace(dataset, notes=dataset.notes + noted(METHOD, notes, warning=True)) if notes else dataset
+
+
+def outvoted(dataset: Dataset, settings: Settings) -> list[str]:
+    """A note about classes that lose even when all their rows are among the neighbours."""
+    if settings.balance or settings.weights != "uniform" or settings.k is None:
+        return []
+    sizes = dataset.class_sizes
+    small = [c for c in np.flatnonzero(sizes) if np.minimum(sizes, sizes[c]).sum() < settings.k]
+    outnumbered = [c for c in np.flatnonzero(sizes) if 2 * sizes[c] < settings.k and sizes[c] < sizes.max()]
+    if not outnumbered:
+        return []
+    names = listed([f"{quoted(dataset.classes[c])} ({counted(sizes[c], 'row')})" for c in small or outnumbered])
+    return [
+        f"Too small to win {'' if small else 'a majority '}at K = {settings.k}: {names}. "
+        "A smaller K, distance weights or balanced classes would give them a chance."
+    ]
 
 
 class Model:
@@ -44,29 +90,28 @@ class Model:
             raise InputError(f"No row has neighbours: {why_no_neighbours(settings.metric, empty=False)}.")
         self.rows = rows[self.usable]
         self.points = self.points if self.usable.all() else self.points[self.usable]
-        self.k = min(settings.k or 1, len(self.rows))
+        self.k = settings.fitting(len(self.rows)).k or 1
         self.classifier = settings.classifier(self.k).fit(self.points, dataset.labels[self.rows])
 
     def voting_by(self, settings: Settings) -> "Model":
         """The same fitted model with another K, weighting, tie rule or balance."""
         other = copy(self)
-        other.settings, other.k = settings, min(settings.k or 1, len(self.rows))
+        other.settings, other.k = settings, settings.fitting(len(self.rows)).k or 1
         other.classifier = copy(self.classifier).set_params(**settings.classifier(other.k).get_params())
         return other
 
     def answerable(self, points: Floats, empty: Flags) -> Flags:
-        return ~(empty | unmeasurable(self.settings.metric, points))
+        return ~(empty | METRICS[self.settings.metric].undefined(points))
 
-    def search(self, points: Floats, empty: Flags, k: int, digest: Digest) -> tuple[Flags, tuple[NDArray[Any], ...]]:
-        """Which of the prepared points can be answered, and the digest of the neighbours of just those."""
+    def search(self, points: Floats, empty: Flags, k: int, reduce: Reducer) -> tuple[Flags, tuple[NDArray[Any], ...]]:
+        """Which of the prepared points can be answered, and what `reduce` makes of the neighbours of just those."""
         called = self.answerable(points, empty)
-        queries = self.classifier.move_(points if called.all() else points[called])
-        return called, self.classifier.index_.search(queries, k, digest)
+        return called, self.classifier.search(points if called.all() else points[called], k, reduce)
 
     def vote(self, points: Floats, empty: Flags, ks: Sequence[int] | None = None) -> Votes:
-        """The vote for every prepared point, at K or at each of the ascending `ks`."""
+        """The vote for every prepared point, at K or at each of `ks`."""
         sizes = np.minimum([self.k] if ks is None else ks, len(self.rows))
-        called, arrays = self.search(points, empty, int(sizes[-1]), lambda found: self.classifier.tally(found, sizes))
+        called, arrays = self.search(points, empty, int(sizes.max()), lambda found: self.classifier.tally(found, sizes))
         return self.widen(called, Votes(*arrays))
 
     def predict(self, values: Floats, rows: Ints | None = None) -> Votes:

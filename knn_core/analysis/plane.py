@@ -15,7 +15,7 @@ _PCA_CELLS = 5_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class Plane:
     """A prepared point is drawn at `(point @ directions.T) * units + origin`. The directions have length 1."""
 
     directions: Floats  # (2, columns)
@@ -34,7 +34,7 @@ class View:
         return point + (places - self.project(point)) / self.units @ self.directions
 
 
-def choose_view(model: Model, axes: tuple[int, ...] | None) -> View:
+def choose_plane(model: Model, axes: tuple[int, ...] | None) -> Plane:
     """`axes` is a pair of features, () for PCA or None for whichever suits. A pair that is not in use falls back."""
     numeric = model.preparation.numeric.tolist()
     if len(numeric) == model.points.shape[1] <= 2:
@@ -50,7 +50,7 @@ def choose_view(model: Model, axes: tuple[int, ...] | None) -> View:
     return _principal(model)
 
 
-def _pair(model: Model, features: list[int]) -> View:
+def _pair(model: Model, features: list[int]) -> Plane:
     preparation, width = model.preparation, model.points.shape[1]
     columns = np.searchsorted(preparation.numeric, features)
     directions = np.zeros((2, width))
@@ -58,10 +58,10 @@ def _pair(model: Model, features: list[int]) -> View:
     across, *up = (model.dataset.features[feature] for feature in features)
     origin = np.pad(preparation.centre[columns], (0, 2 - len(columns)))
     units = np.resize(preparation.spread[columns], 2)
-    return View(directions, units, origin, (across, up[0] if up else ""), tuple(features), whole=width <= 2)
+    return Plane(directions, units, origin, (across, up[0] if up else ""), tuple(features), whole=width <= 2)
 
 
-def _principal(model: Model) -> View:
+def _principal(model: Model) -> Plane:
     numeric, width = len(model.preparation.numeric), model.points.shape[1]
     used = numeric if numeric >= 2 else width  # sliding a point must not leave it between two categories
     rows = stratified_sample(model.dataset, max(50, min(5_000, _PCA_CELLS // used)), rows=model.rows)
@@ -80,4 +80,4 @@ def _principal(model: Model) -> View:
     directions = np.pad(leading, ((0, 2 - len(leading)), (0, width - used)))
     shares = np.pad(variances[::-1], (0, 1)).clip(0) / (np.sum(sample**2) or 1.0)
     across, up = (f"PC{axis + 1} ({percent(shares[axis], 0)} of the spread)" for axis in range(2))
-    return View(directions, np.ones(2), -directions[:, :used] @ centre, (across, up), (), free=used == numeric)
+    return Plane(directions, np.ones(2), -directions[:, :used] @ centre, (across, up), (), free=used == numeric)

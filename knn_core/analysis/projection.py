@@ -6,19 +6,19 @@ from functools import cached_property
 
 import numpy as np
 
-from knn_core.analysis.model import Model, why_no_neighbours
-from knn_core.analysis.plane import choose_view
+from knn_core.analysis.evidence import too_weak
+from knn_core.analysis.model import Model, usable, why_no_neighbours
+from knn_core.analysis.plane import choose_plane
 from knn_core.analysis.regions import window_around
 from knn_core.analysis.settings import Settings
 from knn_core.analysis.splits import stratified_sample
 from knn_core.classifier import Explanation, KNNClassifier
 from knn_core.data.dataset import Dataset
 from knn_core.distances import METRICS
-from knn_core.project import workflow
+from knn_core.engine.tally import Votes
 from knn_core.support.arrays import Floats, Ints
 from knn_core.support.errors import InputError
 from knn_core.support.limits import MAX_MAGNITUDE
-from knn_core.voting import Votes
 
 MOST_DRAWN = 3_000
 _EVERY_K_ROWS = 1_000  # up to this many rows, K may go all the way to n
@@ -40,9 +40,8 @@ def typical_row(dataset: Dataset) -> Floats:
     middle = rounded(middle / 2 + ranked[counts // 2, np.arange(len(counts))] / 2, high - low, 2)
     for column, name in enumerate(dataset.features if dataset.categories else ()):
         if name in dataset.categories:
-            middle[column] = np.bincount(np.nan_to_num(sample[:, column], nan=-1).astype(int) + 1, minlength=2)[
-                1:
-            ].argmax()
+            codes = sample[~np.isnan(sample[:, column]), column].astype(int)
+            middle[column] = np.bincount(codes, minlength=1).argmax()
     return middle
 
 
@@ -62,18 +61,21 @@ class Answer:
     why: Explanation | None
     refusal: str = ""  # why the point has no neighbours, if it has none
 
+    def is_weaker_than(self, min_share: float) -> bool:
+        return self.why is not None and bool(too_weak(max(self.why.votes.values()), min_share))
 
-class Stage:
+
+class Projection:
     """Holds what does not change when K, the voting rules or the new point do."""
 
     def __init__(self, dataset: Dataset, settings: Settings, axes: tuple[int, ...] | None) -> None:
-        self.dataset = workflow.usable(dataset, settings)
+        self.dataset = usable(dataset, settings)
         self.model = Model(self.dataset, settings)
-        self.view = choose_view(self.model, axes)
-        self.places = self.view.project(self.model.points)
+        self.plane = choose_plane(self.model, axes)
+        self.places = self.plane.project(self.model.points)
         self.labels: Ints = self.dataset.labels[self.model.rows]
         self.classes_present = len(self.model.classifier.classes_)
-        self.window = window_around(self.places, self.view.units)
+        self.window = window_around(self.places, self.plane.units)
         self.drawn = np.searchsorted(self.model.rows, stratified_sample(self.dataset, MOST_DRAWN, rows=self.model.rows))
 
     def prepared(self, values: Floats) -> Floats:
@@ -81,17 +83,17 @@ class Stage:
 
     def place_of(self, values: Floats, point: Floats) -> Floats:
         """Where the new point is drawn: on a feature's axis, at exactly its value."""
-        place, given = self.view.project(point), values[list(self.view.features)]
+        place, given = self.plane.project(point), values[list(self.plane.features)]
         np.copyto(place[: len(given)], given, where=~np.isnan(given))
         return place.clip(-MAX_MAGNITUDE, MAX_MAGNITUDE)
 
     def moved(self, values: Floats, place: Floats) -> Floats:
         """The features of the new point after it is dropped at `place`."""
         preparation, values = self.model.preparation, values.copy()
-        if self.view.features:
-            values[list(self.view.features)] = place[: len(self.view.features)]
-        elif self.view.free:
-            point = self.view.shift(self.prepared(values), place)[: len(preparation.numeric)]
+        if self.plane.features:
+            values[list(self.plane.features)] = place[: len(self.plane.features)]
+        elif self.plane.free:
+            point = self.plane.shift(self.prepared(values), place)[: len(preparation.numeric)]
             values[preparation.numeric] = rounded(point * preparation.spread + preparation.centre, self._spans, 3)
         else:
             values = self.dataset.values[self.model.rows[self._nearest_on_screen(place, 1)[0]]]
@@ -116,14 +118,14 @@ class Stage:
         """How many of the true neighbours are also among that many nearest on the screen."""
         assert answer.why is not None
         rows = answer.why.neighbors
-        return len(np.intersect1d(rows, self._nearest_on_screen(self.view.project(answer.point), answer.model.k)))
+        return len(np.intersect1d(rows, self._nearest_on_screen(self.plane.project(answer.point), answer.model.k)))
 
     def _nearest_on_screen(self, place: Floats, count: int) -> Ints:
-        return self._screen.kneighbors([place / self.view.units], count)[1][0]
+        return self._screen.kneighbors([place / self.plane.units], count)[1][0]
 
     @cached_property
     def _screen(self) -> KNNClassifier:
-        return KNNClassifier(1).fit(self.places / self.view.units, self.labels)
+        return KNNClassifier(1).fit(self.places / self.plane.units, self.labels)
 
     @cached_property
     def _spans(self) -> Floats:

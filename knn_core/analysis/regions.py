@@ -6,11 +6,11 @@ import numpy as np
 
 from knn_core.analysis.decision_map import UNSURE, vote_on_grid
 from knn_core.analysis.model import Model
-from knn_core.analysis.plane import View
-from knn_core.distances import HAMMING, MINKOWSKI
-from knn_core.engine.index import Index
+from knn_core.analysis.plane import Plane
+from knn_core.distances import METRICS, hamming, minkowski
 from knn_core.support.arrays import Flags, Floats, Ints
-from pages.ui.playground.scene import Window
+
+Window = tuple[float, ...]  # left, right, bottom, top
 
 _MAP_NANOSECONDS = 30e6  # about how much work one map may take
 _MAP_CELLS = (1_200, 90_000)
@@ -44,41 +44,35 @@ def grid_over(window: Window, units: Floats, cells: float) -> tuple[Floats, Floa
     return np.linspace(left, right, 2 * across + 1)[1::2], np.linspace(top, bottom, 2 * down + 1)[1::2]
 
 
-def shading(model: Model, view: View, point: Floats, window: Window, effort: float = 1.0) -> tuple[Ints, Floats]:
+def shading(model: Model, plane: Plane, point: Floats, window: Window, effort: float = 1.0) -> tuple[Ints, Floats]:
     """The winning class and its vote share over the slice through `point`, as fine as is quick to work out."""
-    (rows, width), formula = model.points.shape, model.classifier.index_.ruler.formula
-    scan = 15 * rows if formula == HAMMING else 0 if width <= 3 else rows * width / 80
-    nanoseconds = 130 + 8 * width + scan + model.k * (13 + width / 4 + (20 * width if formula == MINKOWSKI else 0))
+    (rows, width), formula = model.points.shape, METRICS[model.settings.metric].formula
+    scan = 15 * rows if formula is hamming else 0 if width <= 3 else rows * width / 80
+    nanoseconds = 130 + 8 * width + scan + model.k * (13 + width / 4 + (20 * width if formula is minkowski else 0))
     cells = np.clip(_MAP_NANOSECONDS / nanoseconds, *_MAP_CELLS) * effort
-    xs, ys = grid_over(window, view.units, min(cells, _GRID_NUMBERS / width, 100 * _MAP_NANOSECONDS / nanoseconds))
+    xs, ys = grid_over(window, plane.units, min(cells, _GRID_NUMBERS / width, 100 * _MAP_NANOSECONDS / nanoseconds))
     classifier = model.classifier
-    winners, shares = vote_on_grid(classifier, xs, ys, lambda places: view.shift(point, places), shares=True)
+    winners, shares = vote_on_grid(classifier, xs, ys, lambda places: plane.shift(point, places), shares=True)
     return np.where(winners == UNSURE, UNSURE, classifier.classes_[winners]), shares
 
 
-def _distances_from(model: Model, point: Floats, others: Floats) -> Floats:
-    classifier = model.classifier
-    index = Index(classifier.move_(point[None]), np.zeros(1, dtype=np.int64), classifier.index_.ruler)
-    return index.search(classifier.move_(others), 1)[0][:, 0]
-
-
-def unit_ball(model: Model, view: View) -> Floats | None:
+def unit_ball(model: Model, plane: Plane) -> Floats | None:
     """The outline at distance 1 from a point, relative to it, for metrics whose ball only grows with distance."""
-    ruler = model.classifier.index_.ruler
-    if ruler.angular or ruler.formula == HAMMING or not view.free:
+    metric = METRICS[model.settings.metric]
+    if not metric.is_norm or not plane.free:
         return None
     angles = np.radians(np.arange(0, 360, 3))
     rays, size = np.column_stack([np.cos(angles), np.sin(angles)]), float(np.ptp(model.points[:100])) or 1.0
-    start = model.points[0] if ruler.noise else np.zeros(model.points.shape[1])
-    lengths = _distances_from(model, start, start + size * rays @ view.directions) / size
+    start = model.points[0] if metric.noise else np.zeros(model.points.shape[1])
+    lengths = model.classifier.distances_from(start, start + size * rays @ plane.directions) / size
     # Along a direction that the metric ignores, the ball has no end.
-    return rays / np.maximum(lengths, 1e-3 * (lengths.max() or 1.0))[:, None] * view.units
+    return rays / np.maximum(lengths, 1e-3 * (lengths.max() or 1.0))[:, None] * plane.units
 
 
-def region_within(model: Model, view: View, point: Floats, radius: float, window: Window) -> Flags:
+def region_within(model: Model, plane: Plane, point: Floats, radius: float, window: Window) -> Flags:
     """Which cells of the window are within `radius` of the point, for metrics that measure angles."""
-    xs, ys = grid_over(window, view.units, min(50_000, max(400, 500_000 / len(point))))
-    grid = view.shift(point, np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2))
+    xs, ys = grid_over(window, plane.units, min(50_000, max(400, 500_000 / len(point))))
+    grid = plane.shift(point, np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2))
     inside = model.answerable(grid, np.zeros(len(grid), dtype=bool))
-    inside[inside] = _distances_from(model, point, grid[inside]) <= radius * (1 + 1e-9)
+    inside[inside] = model.classifier.distances_from(point, grid[inside]) <= radius * (1 + 1e-9)
     return inside.reshape(len(ys), -1)

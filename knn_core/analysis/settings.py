@@ -3,19 +3,21 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from knn_core.classifier import KNNClassifier, check_k
-from knn_core.data.prepare import SCALES
+from knn_core.analysis.scores import SCORES
+from knn_core.classifier import KNNClassifier
+from knn_core.data.scaling import SCALINGS
 from knn_core.data.selection import RANKINGS
 from knn_core.data.transforms import TRANSFORMS
-from knn_core.distances import METRICS, ruler_for
+from knn_core.distances import METRICS
 from knn_core.support.errors import InputError
-from knn_core.voting import TIES, WEIGHTS
+from knn_core.support.inputs import as_ks, check_choice, check_k, check_p
+from knn_core.voting import TIES, WEIGHTINGS
 
 CHOICES = {
     "metric": tuple(METRICS),
-    "weights": WEIGHTS,
-    "ties": TIES,
-    "scale": tuple(SCALES),
+    "weights": tuple(WEIGHTINGS),
+    "ties": tuple(TIES),
+    "scale": tuple(SCALINGS),
     "transform": tuple(TRANSFORMS),
     "ranking": tuple(RANKINGS),
 }
@@ -37,16 +39,25 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, allowed in CHOICES.items():
-            if getattr(self, name) not in allowed:
-                raise InputError(f"{name} must be one of {', '.join(allowed)}, not {getattr(self, name)!r}.")
-        ruler_for("minkowski", self.p)
+            check_choice(name, getattr(self, name), allowed)
+        check_p(self.p)
         if self.k is not None:
             check_k(self.k)
-        if self.top_features is not None and self.top_features < 1:
+        if self.top_features is not None and not (type(self.top_features) is int and self.top_features > 0):
             raise InputError("The number of features to keep must be at least 1.")
+        if type(self.seed) is not int or self.seed < 0:
+            raise InputError(f"The seed must be a whole number from 0 up, not {self.seed!r}.")
 
     def but(self, **changes: Any) -> "Settings":
         return replace(self, **changes)
+
+    def fitting(self, rows: int) -> "Settings":
+        """With K lowered, if need be, to what so many training rows allow."""
+        return self if self.k is None or self.k <= max(1, rows) else self.but(k=max(1, rows))
+
+    @property
+    def preparation(self) -> tuple[Any, ...]:
+        return self.scale, self.transform, self.top_features, self.ranking
 
     def classifier(self, k: int) -> KNNClassifier:
         return KNNClassifier(k, self.metric, self.p, self.weights, self.ties, self.balance)
@@ -56,11 +67,11 @@ class Settings:
         parts = [
             "automatic K" if self.k is None else f"K = {self.k}",
             METRICS[self.metric].title + (f" (p = {self.p:g})" if self.metric == "minkowski" else ""),
-            "nearer rows count more" if self.weights == "distance" else "",
+            "" if self.weights == Settings.weights else WEIGHTINGS[self.weights].summary,
             "textbook ties" if self.ties == "first" else "",
             "balanced classes" if self.balance else "",
             "" if self.transform == "none" else TRANSFORMS[self.transform],
-            "unscaled" if self.scale == "none" else f"{self.scale} scaling",
+            SCALINGS[self.scale].summary,
             f"top {self.top_features:,} features by {RANKINGS[self.ranking]}" if self.top_features else "",
         ]
         return ", ".join(filter(None, parts))
@@ -77,6 +88,15 @@ class Grid:
     top_features: tuple[int | None, ...] = ()
     score: str = "accuracy"
     leeway: float = 0.0  # scores within this many standard errors of the best count as equal, and the largest K wins
+
+    def __post_init__(self) -> None:
+        as_ks(self.ks)
+        check_choice("score", self.score, SCORES)
+        if not 0 <= self.leeway <= 10:
+            raise InputError("The leeway must be from 0 to 10 standard errors.")
+        for name, values in self.swept.items():
+            for value in values:
+                Settings(**{name: value})
 
     @property
     def swept(self) -> dict[str, tuple[Any, ...]]:

@@ -13,15 +13,23 @@ from knn_core.data.dataset import Dataset
 from knn_core.data.keys import Keys, mixed
 from knn_core.support.arrays import Ints
 from knn_core.support.errors import InputError
+from knn_core.support.inputs import check_choice
+from knn_core.support.notes import METHOD, Note, noted
 from knn_core.support.wording import quoted
 
-SPLITS = {"folds": "Cross-validation", "loo": "Leave one out", "holdout": "Hold-out"}
+SPLITS = {"folds": "Cross-validation", "loo": "Leave one out", "holdout": "Hold-out", "file": "A separate file"}
 
 
 @dataclass(frozen=True)
 class Split:
     kind: str = "folds"
-    folds: int = 5  # a hold-out tests on one of this many parts
+    folds: int = 5
+    parts: int = 4  # a hold-out tests on one of this many
+
+    def __post_init__(self) -> None:
+        check_choice("The split", self.kind, SPLITS)
+        if not all(type(count) is int and count >= 2 for count in (self.folds, self.parts)):
+            raise InputError("There must be at least two folds.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +39,7 @@ class Folds:
     rows: Ints
     numbers: Ints
     count: int
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     def train(self, fold: int) -> Ints:
         return self.rows[self.numbers != fold]
@@ -69,23 +77,20 @@ def make_folds(dataset: Dataset, split: Split, seed: int, rows: Ints | None = No
         raise InputError(f"Holding rows out needs at least two {what}, and there {'is one' if count else 'are none'}.")
     if split.kind == "loo":
         return Folds(rows, units, count)
-    if split.folds < 2:
-        raise InputError("There must be at least two folds.")
 
     order, classes = _shuffled_by_class(dataset, rows, units, seed)
-    folds, notes = min(split.folds, count), []
+    asked = split.parts if split.kind == "holdout" else split.folds
+    folds, notes = min(asked, count), []
     sizes = np.bincount(classes)
     if split.kind == "folds" and (smallest := sizes[sizes > 1].min(initial=folds)) < folds:
         folds = int(smallest)
         name = dataset.classes[int(np.argmax(sizes == smallest))]
-        notes.append(
-            f"Class {quoted(name)} has only {folds} {what}, so there are {folds} folds instead of {split.folds}."
-        )
-    elif folds < split.folds:
-        notes.append(f"There are only {count} {what}, so there are {folds} folds instead of {split.folds}.")
+        notes.append(f"Class {quoted(name)} has only {folds} {what}, so there are {folds} folds instead of {asked}.")
+    elif folds < asked:
+        notes.append(f"There are only {count} {what}, so there are {folds} folds instead of {asked}.")
     numbers = np.empty(count, dtype=np.int64)
     numbers[order] = np.arange(count) % folds
-    return Folds(rows, numbers[units], 1 if split.kind == "holdout" else folds, tuple(notes))
+    return Folds(rows, numbers[units], 1 if split.kind == "holdout" else folds, noted(METHOD, notes))
 
 
 def stratified_sample(dataset: Dataset, size: int, seed: int = 0, rows: Ints | None = None) -> Ints:

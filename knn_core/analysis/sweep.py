@@ -14,17 +14,15 @@ from knn_core.analysis.model import UNCALLED, Model, prepare, spread_out
 from knn_core.analysis.scores import SCORES, Counts, count, score
 from knn_core.analysis.settings import Grid, Settings
 from knn_core.analysis.splits import Folds, Split, given_folds, make_folds, stratified_sample
-from knn_core.classifier import check_k
 from knn_core.data.dataset import Dataset
 from knn_core.data.prepare import Preparation
-from knn_core.distances import unmeasurable
-from knn_core.engine.index import Digest
+from knn_core.distances import METRICS
+from knn_core.engine.index import Reducer
 from knn_core.engine.settle import Neighbours
 from knn_core.support import progress
 from knn_core.support.arrays import Flags, Floats, Ints
 from knn_core.support.errors import InputError
 from knn_core.support.inputs import as_classes, as_rows, column_names
-from knn_core.voting import vote
 
 Columns = dict[str, Any]  # a part of the table of results
 
@@ -89,12 +87,10 @@ def sweep_parts(
 
     `most_tested` caps how many held-out rows are scored. `training` adds the score on the training rows themselves.
     """
-    for k in grid.ks:
-        check_k(k)
     ks = np.array(sorted({k for k in grid.ks if k <= folds.fewest_training_rows}), dtype=np.int64)
     if not len(ks):
         raise InputError(f"Every K is larger than the {folds.fewest_training_rows} training rows of a fold.")
-    weightings = [settings.but(weights=name).weights for name in grid.weights or [settings.weights]]
+    weightings = grid.weights or [settings.weights]
     tested = np.zeros(len(dataset), dtype=bool)
     tested[stratified_sample(dataset, most_tested or len(dataset), settings.seed, folds.rows)] = True
     axes = (
@@ -174,21 +170,15 @@ def _pooled(each_fold: Iterable[Counts], spread: bool) -> Columns:
     return columns | {"rows": total[2].sum(axis=-1)}
 
 
-def _every_vote(model: Model, ks: Ints, weightings: Sequence[str]) -> tuple[int, Digest]:
+def _every_vote(model: Model, ks: Ints, weightings: Sequence[str]) -> tuple[int, Reducer]:
     """How many neighbours to find, and how to turn them into the winner for each weighting and K."""
-    classifier, rules = model.classifier, model.classifier.rules()
+    classifier, sizes = model.classifier, np.minimum(ks, len(model.rows))
 
-    def digest(found: Neighbours) -> tuple[Any]:
-        ballot = (
-            found.distances,
-            classifier.labels_.take(found.rows),
-            found.also_tied,
-            np.minimum(ks, found.rows.shape[1]),
-        )
-        winners = [vote(*ballot, rules._replace(by_distance=name == "distance")).winners for name in weightings]
-        return (classifier.classes_.astype(np.int32)[np.hstack(winners)],)
+    def winners(found: Neighbours) -> tuple[Any]:
+        each = [classifier.tally(found, sizes, weights).winners for weights in weightings]
+        return (classifier.classes_.astype(np.int32)[np.hstack(each)],)
 
-    return min(int(ks[-1]), len(model.rows)), digest
+    return int(sizes[-1]), winners
 
 
 def _count(model: Model, rows: Ints, points: tuple[Floats, Flags], ks: Ints, weightings: Sequence[str]) -> Counts:
@@ -207,9 +197,9 @@ def _learns_nothing(dataset: Dataset, settings: Settings) -> bool:
     plain = settings.scale == "none" and settings.top_features is None and settings.metric != "mahalanobis"
     if not plain or settings.balance or dataset.categories or np.isnan(dataset.values).any():
         return False
-    return not unmeasurable(settings.metric, dataset.values).any()
+    return not METRICS[settings.metric].undefined(dataset.values).any()
 
 
 def _leave_one_out(model: Model, ks: Ints, weightings: Sequence[str]) -> Counts:
-    (winners,) = model.classifier.index_.search_own(np.arange(len(model.rows)), *_every_vote(model, ks, weightings))
+    (winners,) = model.classifier.search_own(np.arange(len(model.rows)), *_every_vote(model, ks, weightings))
     return count(model.dataset.labels[model.rows], winners, len(model.dataset.classes))

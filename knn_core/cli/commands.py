@@ -1,26 +1,27 @@
-"""The commands. Each reads its files, calls `workflow`, and prints."""
+"""The commands. Each opens its table or saved project, asks the `Project`, and prints."""
 
 import sys
-from collections import deque
 from typing import Any
 
 import click
 
 from knn_core.analysis.scores import SCORES
 from knn_core.analysis.settings import Grid
-from knn_core.analysis.splits import Split
 from knn_core.cli import printing
 from knn_core.cli.launcher import launch
 from knn_core.cli.options import (
-    files_from,
+    min_share_option,
     model_options,
     new_sheet_option,
-    settings_from,
+    project_from,
     split_option,
     table_options,
     whole_number,
 )
-from knn_core.project import workflow
+from knn_core.output import saving
+from knn_core.project.options import SECOND_TABLES, Options
+from knn_core.project.project import Project
+from knn_core.project.tuning import TUNING_SAMPLE
 from knn_core.support.errors import InputError
 from knn_core.tables import export
 
@@ -56,25 +57,28 @@ def main() -> None:
 @click.option(
     "--name", "names", metavar="NAME", multiple=True, help="A host name that visitors use, as behind a proxy."
 )
+@click.option("--open", "opening", metavar="NAME.knnlab", help="Start on this saved project, or table.")
 @click.version_option(package_name="knn-lab")
 @click.pass_context
-def commands(context: click.Context, port: int | None, no_browser: bool, host: str, names: tuple[str, ...]) -> None:
-    """K-nearest-neighbours. Without a command, start the dashboard."""
+def commands(
+    context: click.Context, port: int | None, no_browser: bool, host: str, names: tuple[str, ...], opening: str | None
+) -> None:
+    """K-nearest-neighbours. Without a command, start the dashboard. A saved project can stand for any TABLE."""
     if context.invoked_subcommand is None:
-        launch(host, port, not no_browser, names)
+        launch(host, port, not no_browser, names, opening)
 
 
 @commands.command()
 @table_options
-@click.option("--seed", hidden=True)
+@click.option("--seed", hidden=True, expose_value=False)
 def inspect(as_json: bool, **options: Any) -> None:
     """Show how TABLE is read."""
-    loaded = files_from(options).loaded
-    printing.say_notes(loaded.dataset.notes)
+    project = project_from(options)
+    printing.say_notes(project.dataset.notes)
     if as_json:
-        printing.say_json(printing.inspection(loaded))
+        printing.say_json(printing.inspection(project))
     else:
-        printing.say_inspection(loaded)
+        printing.say_inspection(project)
 
 
 @commands.command()
@@ -83,14 +87,18 @@ def inspect(as_json: bool, **options: Any) -> None:
 @split_option
 @click.option("--max-k", type=click.IntRange(1, 10_000), default=50, metavar="N", help="The largest K to try. [50]")
 @click.option("--score", type=click.Choice(list(SCORES)), default="accuracy", help="What to rank by. [accuracy]")
-@click.option("--full", is_flag=True, help=f"Use every row, even beyond {workflow.TUNING_SAMPLE:,}.")
-def tune(as_json: bool, folds: str, max_k: int, score: str, full: bool, **options: Any) -> None:
+@click.option("--full", is_flag=True, help=f"Use every row, even beyond {TUNING_SAMPLE:,}.")
+@click.option("-o", "--output", metavar="NAME.knnlab", help="Also save a project with the best settings.")
+def tune(as_json: bool, max_k: int, score: str, full: bool, output: str | None, **options: Any) -> None:
     """Cross-validate many settings, and list the best first.
 
     --k, --metric, --weights, --scale and --top-features each take a list here, such as --top-features 10,50,all.
     """
-    usual = {"k": "auto", "metric": "euclidean,manhattan", "weights": "uniform,distance", "scale": "standard"}
-    lists = {name: (options.pop(name) or usual.get(name, "all")).split(",") for name in (*usual, "top_features")}
+    usual = {"k": "auto", "metric": "euclidean,manhattan", "weights": "uniform,distance"}
+    asked = {name: options.pop(name) for name in (*usual, "scale", "top_features")}
+    project = project_from(options)
+    usual |= {"scale": project.settings.scale, "top_features": str(project.settings.top_features or "all")}
+    lists = {name: (text or usual[name]).split(",") for name, text in asked.items()}
     ks = [whole_number(text, "--k", "auto") for text in lists["k"]]
     tops = [whole_number(text, "--top-features", "all") for text in lists["top_features"]]
     metrics, weights, scales = (
@@ -98,8 +106,9 @@ def tune(as_json: bool, folds: str, max_k: int, score: str, full: bool, **option
     )
     sizes = range(1, max_k + 1) if None in ks else [k for k in ks if k is not None]
     grid = Grid(tuple(sizes), metrics, weights, scales, tuple(dict.fromkeys(tops)), score)
-    settings, split = settings_from(options), _split(folds)
-    (tuning,) = deque(workflow.tune(files_from(options).loaded.dataset, settings, grid, split, full), maxlen=1)
+    tuning = project.sweep(grid, full)
+    if output is not None:
+        _save(project.but(settings=tuning.settings, tuned=grid), output, options)
     luck = "The best of many scores is partly luck; `knn-lab evaluate` with automatic K allows for that."
     printing.say_notes([*tuning.notes, luck])
     table = tuning.ranked(score).dropna(axis=1, how="all")
@@ -119,17 +128,13 @@ def tune(as_json: bool, folds: str, max_k: int, score: str, full: bool, **option
 @click.option("--test", metavar="TABLE", help="Score on this table instead of cross-validating.")
 @new_sheet_option
 @click.option("--report", metavar="OUT.html", help="Also write a self-contained report.")
-def evaluate(as_json: bool, folds: str, test: str | None, report: str | None, **options: Any) -> None:
+def evaluate(as_json: bool, report: str | None, **options: Any) -> None:
     """Score the classifier on rows that it has not seen."""
-    settings, split, files = settings_from(options), _split(folds), files_from(options, test)
-    if test is None:
-        evaluation = workflow.evaluate(files.loaded.dataset, settings, split)
-    else:
-        evaluation = workflow.evaluate_on(*files.to_classify, settings)
+    evaluation = project_from(options, **{"folds": None} if options["test"] else {}).evaluate()
     if report is not None:
         from knn_core.output.report import html_report  # Plotly is slow to import
 
-        export.write_file(report, html_report(evaluation).encode(), _inputs(options, test))
+        export.write_file(report, html_report(evaluation).encode(), _inputs(options))
     scores = printing.scores(evaluation)
     printing.say_notes(scores["notes"])
     if as_json:
@@ -143,31 +148,44 @@ def evaluate(as_json: bool, folds: str, test: str | None, report: str | None, **
 @click.argument("new", required=False)
 @model_options
 @new_sheet_option
-@click.option(
-    "--min-share", type=click.FloatRange(0, 1), default=0.0, help="Leave a row uncalled below this vote share."
-)
+@min_share_option
 @click.option("-o", "--output", metavar="OUT", help="A .csv or .xlsx file. [CSV on standard output]")
-def classify(as_json: bool, new: str | None, min_share: float, output: str | None, **options: Any) -> None:
+def classify(as_json: bool, output: str | None, **options: Any) -> None:
     """Predict the class of each row of NEW or, without NEW, of each row of TABLE whose label is blank."""
-    settings = settings_from(options)
-    result = workflow.classify(*files_from(options, new).to_classify, settings, min_share)
-    table = result.table()
+    result = project_from(options).classify()
     if output is not None:
-        data = export.to_excel(table) if output.lower().endswith(".xlsx") else export.to_csv(table)
-        export.write_file(output, data, _inputs(options, new))
-    printing.say_notes([*result.notes, *([result.evaluation.outcomes.verdict()] if result.evaluation else [])])
+        write = export.to_excel if output.lower().endswith(".xlsx") else export.to_csv
+        export.write_file(output, write(result.table), _inputs(options))
+    printing.say_notes([*result.notes, *([result.evaluation.verdict] if result.evaluation else [])])
     if as_json:
-        printing.say_json(printing.records(table))
+        printing.say_json(printing.records(result.table))
     elif output is None:
-        click.echo(export.to_csv(table), nl=False)
+        click.echo(export.to_csv(result.table), nl=False)
 
 
-def _split(folds: str) -> Split:
-    if folds == "holdout":
-        return Split("holdout", 4)
-    count = whole_number(folds, "--folds", "loo")
-    return Split("loo") if count is None else Split("folds", count)
+@commands.command()
+@table_options
+@model_options
+@split_option
+@min_share_option
+@click.option("-o", "--output", metavar="NAME.knnlab", help="The file to write. [TABLE's name, with .knnlab]")
+def fit(as_json: bool, output: str | None, **options: Any) -> None:
+    """Save a project with its fitted model and its score. The file contains the training rows."""
+    project = project_from(options)
+    project.model()
+    _save(project, output or saving.file_name(project), options)
+    evaluation = project.score()
+    printing.say_notes(evaluation.notes if evaluation else project.dataset.notes)
+    if as_json:
+        printing.say_json(printing.scores(evaluation) if evaluation else {"k": project.model().k})
+    else:
+        printing.say(saving.summary(project))
 
 
-def _inputs(options: dict[str, Any], second: str | None) -> list[str]:
-    return [path for path in (options["table"], options["labels"], second) if path]
+def _save(project: Project, path: str, options: Options) -> None:
+    export.write_file(path, project.to_bytes(), _inputs(options))
+    printing.say_notes([f"Saved {path}. {saving.contents(project)}"])
+
+
+def _inputs(options: Options) -> list[str]:
+    return [options[name] for name in ("table", "labels", *SECOND_TABLES) if options.get(name)]

@@ -1,16 +1,19 @@
 """Start the dashboard. Nothing else in `knn_core` knows about Streamlit."""
 
+import os
+import runpy
 import socket
 import threading
 import time
 import webbrowser
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from knn_core.classifier import KNNClassifier
+from knn_core.project.project import Project
 from knn_core.support.errors import InputError
 
+OPENING = "KNN_LAB_OPEN"  # the environment variable that names the project to start on
 USUAL_PORT = 8501
 EVERYWHERE = ("0.0.0.0", "::")
 
@@ -27,30 +30,17 @@ def server_flags(host: str, port: int, names: Sequence[str]) -> list[str]:
     return flags + [f"--server.allowedHosts={name}" for name in allowed]
 
 
-def launch(host: str, port: int | None, browser: bool, names: Sequence[str] = ()) -> None:
+def launch(host: str, port: int | None, browser: bool, names: Sequence[str] = (), opening: str | None = None) -> None:
+    """`opening` is a project for visitors to start on."""
+    if opening is not None:
+        Project.open(opening)  # refuses a bad file here, where the user is looking
+        os.environ[OPENING] = os.path.abspath(opening)
     port = _free_port(host, range(USUAL_PORT, USUAL_PORT + 100) if port is None else [port])
     from streamlit.web import cli
 
-    _adjust_streamlit()
+    runpy.run_path(str(app_script().with_name("pages") / "ui" / "internals.py"))["before_serving"]()
     threading.Thread(target=_announce, args=(host, port, browser), daemon=True).start()
     cli.main(["run", str(app_script()), *server_flags(host, port, names)], prog_name="knn-lab")
-
-
-def _adjust_streamlit() -> None:
-    """Two things that it has no option for."""
-    from streamlit import net_util
-    from streamlit.web.server.starlette import starlette_server
-
-    # It would ask an outside host for this machine's address whenever a page from elsewhere connects.
-    vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
-    bind = vars(starlette_server).get("_bind_socket", socket.socket)
-
-    def bind_without_delay(*arguments: Any, **options: Any) -> socket.socket:
-        listener = bind(*arguments, **options)
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a small reply can wait 40 ms for company
-        return listener
-
-    vars(starlette_server).update(_bind_socket=bind_without_delay)
 
 
 def _free_port(host: str, ports: Sequence[int]) -> int:

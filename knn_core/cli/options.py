@@ -2,17 +2,15 @@
 
 import csv
 from collections.abc import Callable
-from dataclasses import fields
 from typing import Any
 
 import click
 
 from knn_core.analysis.settings import CHOICES, Settings
-from knn_core.project.files import SEPARATORS, Files
+from knn_core.project.options import SECOND_TABLES, Options
+from knn_core.project.project import Project
 from knn_core.support.errors import InputError
-from knn_core.tables import Choices, ReadOptions, Source
-
-Options = dict[str, Any]
+from knn_core.tables.table import SEPARATORS
 
 _SEPARATORS = {word: mark for mark, word in SEPARATORS.items()} | {"\\t": "\t"}
 
@@ -55,7 +53,7 @@ model_options = _together(
     click.option("--p", type=float, help=f"Minkowski's power. [{Settings.p:g}]"),
     _one_of("--weights", "weights", "Whether nearer rows count more."),
     _one_of("--ties", "ties", "The tie rule."),
-    click.option("--balance", is_flag=True, help="Divide each vote by the size of its class."),
+    click.option("--balance/--no-balance", default=None, help="Divide each vote by the size of its class."),
     _one_of("--scale", "scale", "Scaling of numeric columns."),
     _one_of("--transform", "transform", "A logarithm, for counts."),
     click.option("--top-features", metavar="N", help="Keep the N best features, chosen inside each fold. [all]"),
@@ -64,7 +62,10 @@ model_options = _together(
 )
 
 new_sheet_option = click.option("--new-sheet", metavar="NAME", help="The worksheet of the second table. [guessed]")
-split_option = click.option("--folds", metavar="N|loo|holdout", default="5", help="How rows are held out. [5]")
+min_share_option = click.option(
+    "--min-share", type=click.FloatRange(0, 1), help="Leave a row uncalled below this vote share."
+)
+split_option = click.option("--folds", metavar="N|loo|holdout", help="How rows are held out. [5]")
 
 
 def whole_number(text: str, flag: str, instead: str) -> int | None:
@@ -76,27 +77,20 @@ def whole_number(text: str, flag: str, instead: str) -> int | None:
     return int(text)
 
 
-def settings_from(options: Options) -> Settings:
-    given = {field.name: options[field.name] for field in fields(Settings) if options.get(field.name) is not None}
-    for name, word in (("k", "auto"), ("top_features", "all")):
-        if name in given:
-            given[name] = whole_number(given[name], "--" + name.replace("_", "-"), word)
-    return Settings(**given)
-
-
-def files_from(options: Options, new: str | None = None) -> Files:
-    def names(option: str) -> tuple[str, ...]:
-        return tuple(name for text in options[option] for name in _split(text))
-
-    reading = {field.name: options[field.name] for field in fields(ReadOptions)}
-    reading["separator"] = _SEPARATORS.get(reading["separator"], reading["separator"])
-    return Files(
-        Source.from_path(options["table"]),
-        ReadOptions(**reading),
-        Choices(options["label"], names("features") or None, names("ignore"), names("keep"), options["group"]),
-        Source.from_path(options["labels"]) if options["labels"] else None,
-        None if new is None else Source.from_path(new, options["new_sheet"]),
-    )
+def project_from(options: Options, **more: Any) -> Project:
+    """Only the options that were given count, so that a saved project keeps the rest of its own."""
+    given = {name: value for name, value in (options | more).items() if value not in (None, ())}
+    for name, word in (("k", "auto"), ("top_features", "all"), ("folds", "loo")):
+        if name in given and (name, given[name]) != ("folds", "holdout"):
+            count = whole_number(given[name], "--" + name.replace("_", "-"), word)
+            given[name] = word if count is None else count
+    for name in given.keys() & {"features", "ignore", "keep"}:
+        given[name] = tuple(column for text in given[name] for column in _split(text))
+    if "separator" in given:
+        given["separator"] = _SEPARATORS.get(given["separator"], given["separator"])
+    if (sheet := given.pop("new_sheet", None)) and (second := given.keys() & SECOND_TABLES):
+        given[f"{second.pop()}_sheet"] = sheet
+    return Project.open(given.pop("table"), **given)
 
 
 def _split(text: str) -> list[str]:

@@ -12,11 +12,11 @@ import click
 import pandas as pd
 
 from knn_core.analysis.scores import shown_scores
-from knn_core.project.files import describe_reading
-from knn_core.project.workflow import Evaluation
+from knn_core.output import saving
+from knn_core.project.evaluation import Evaluation
+from knn_core.project.project import Project
 from knn_core.support import progress
 from knn_core.support.wording import listed
-from knn_core.tables import Loaded
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a file's text must not steer the terminal
 _MOST_CLASSES = 20  # in a printed confusion matrix
@@ -26,8 +26,8 @@ def say(text: str, err: bool = False) -> None:
     click.echo(_CONTROL.sub("\ufffd", text), err=err)
 
 
-def say_notes(notes: Iterable[str]) -> None:
-    for note in dict.fromkeys(notes):
+def say_notes(notes: Iterable[object]) -> None:
+    for note in dict.fromkeys(map(str, notes)):
         say(f"note: {note}", err=True)
 
 
@@ -59,31 +59,33 @@ def progress_shown() -> Iterator[None]:
             click.echo("\r" + " " * 14 + "\r", err=True, nl=False)
 
 
-def inspection(loaded: Loaded) -> dict[str, Any]:
-    dataset = loaded.dataset
+def inspection(project: Project) -> dict[str, Any]:
+    dataset, files = project.dataset, project.files
     return {
         "rows": len(dataset),
         "label": dataset.label,
         "classes": dict(zip(dataset.classes, dataset.class_sizes.tolist(), strict=True)),
         "numeric": list(dataset.numeric),
         "categorical": list(dataset.categories),
-        "ignored": loaded.ignored,
+        "ignored": files.loaded.ignored if files else {},
         "group": dataset.group,
-        "notes": list(dataset.notes),
+        "notes": list(map(str, dataset.notes)),
+        **({"k": fitted.k, "score": fitted.score} if (fitted := project.fitted) else {}),
     }
 
 
-def say_inspection(loaded: Loaded) -> None:
-    facts = inspection(loaded)
+def say_inspection(project: Project) -> None:
+    facts, files = inspection(project), project.files
     lines = {
-        "Read as": describe_reading(loaded.table),
+        "Read as": files and files.loaded.table.describe(),
         "Rows": f"{facts['rows']:,}",
-        "Label": facts["label"] + (" (guessed)" if loaded.label_guessed else ""),
+        "Label": facts["label"] + (" (guessed)" if files and not files.choices.label else ""),
         "Classes": listed([f"{name} ({size:,})" for name, size in facts["classes"].items()], 30),
         "Numeric": listed(facts["numeric"], 30),
         "Categorical": listed(facts["categorical"], 30),
         "Group": facts["group"],
         "Left out": listed([f"{name} ({why})" for name, why in facts["ignored"].items()], 30),
+        "Saved": project.fitted and saving.summary(project),
     }
     for title, text in lines.items():
         if text:
@@ -104,7 +106,7 @@ def scores(evaluation: Evaluation) -> dict[str, Any]:
         "classes": outcomes.classes,
         "confusion": outcomes.confusion.tolist(),
         "by_class": records(outcomes.by_class()),
-        "notes": [*evaluation.notes, *filter(None, [evaluation.nesting])],
+        "notes": [*map(str, evaluation.notes), *filter(None, [evaluation.nesting])],
     }
 
 

@@ -1,7 +1,5 @@
 """The one shape that data has once it is read or generated."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,7 +11,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from knn_core.data.keys import Keys, keys_of_rows
+from knn_core.data.schema import Schema
 from knn_core.support.arrays import Floats, Ints
+from knn_core.support.notes import Note
 
 UNSEEN = -1.0  # the code of a category that the training file never had
 
@@ -36,22 +36,28 @@ class Dataset:
     ids: NDArray[Any] | None = None  # what to call each row; without it, rows count from 1
     group: str | None = None  # the column whose equal values must share a fold
     groups: Ints | None = None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     serials: Ints | None = None  # where each row stood before any were taken out
+    id_column: str | None = None
+    read_as: Schema | None = None  # if it came from a file
 
     def __len__(self) -> int:
         return len(self.labels)
 
     @cached_property
-    def digest(self) -> str:
-        """A fingerprint of every cell and name, for cache keys and reports."""
+    def fingerprint(self) -> str:
+        """SHA-256 of every cell and name."""
         names = (self.name, self.features, self.classes, self.label, sorted(self.categories.items()), self.group)
         ids = None if self.ids is None else self.ids.tolist()
-        digest = hashlib.sha256(repr((names, ids, self.notes)).encode())
+        digest = hashlib.sha256(repr((names, ids)).encode())
         for array in (self.values, self.labels, self.groups, self.serials):
             if array is not None:
                 digest.update(np.ascontiguousarray(array).reshape(-1).data)
         return digest.hexdigest()
+
+    @cached_property
+    def schema(self) -> Schema:
+        return self.read_as or Schema((*self.features, self.label), sum(self.categories.values(), self.classes))
 
     @cached_property
     def class_sizes(self) -> Ints:
@@ -73,13 +79,13 @@ class Dataset:
     def row_keys(self) -> Keys:
         return keys_of_rows(self.values)
 
-    def take(self, rows: NDArray[Any]) -> Dataset:
+    def take(self, rows: NDArray[Any]) -> "Dataset":
         """These rows only. They keep their IDs, and every class keeps its position."""
         ids, groups = (None if array is None else array[rows] for array in (self.ids, self.groups))
         values, labels, serials = self.values[rows], self.labels[rows], self.row_serials[rows]
         return replace(self, values=values, labels=labels, ids=ids, groups=groups, serials=serials)
 
-    def select(self, columns: Sequence[int]) -> Dataset:
+    def select(self, columns: Sequence[int]) -> "Dataset":
         """These features only."""
         features = tuple(self.features[column] for column in columns)
         categories = {name: self.categories[name] for name in features if name in self.categories}
@@ -107,10 +113,10 @@ class NewRows:
     original: pd.DataFrame  # the user's columns as they came, to be written back beside the predictions
     ids: NDArray[Any]
     labels: NDArray[Any] | None = None  # class names as the training file spells them; "" where blank
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     @classmethod
-    def typed(cls, dataset: Dataset, values: Floats) -> NewRows:
+    def typed(cls, dataset: Dataset, values: Floats) -> "NewRows":
         return cls(values[None], dataset.frame(values[None]), np.array([1]))
 
 

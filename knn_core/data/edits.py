@@ -69,3 +69,9 @@ def apply_edits(dataset: Dataset, edits: Sequence[Edit]) -> Dataset:
     if groups is not None:
         groups = np.concatenate([groups, groups.max() + 1 + np.arange(added)])
     return replace(dataset, values=values, labels=labels, ids=ids, groups=groups).take(np.flatnonzero(kept))
+
+
+def edits_fit(edits: Sequence[Edit], before: Dataset, after: Dataset) -> bool:
+    """Whether edits of one table still mean the same with another choice of its columns."""
+    same_rows = (before.label, before.classes, len(before)) == (after.label, after.classes, len(after))
+    return same_rows and (before.features == after.features or not any(edit.points for edit in edits))

@@ -10,6 +10,7 @@ from numpy.random import RandomState  # unlike default_rng, its numbers are prom
 
 from knn_core.data.dataset import Dataset
 from knn_core.support.arrays import Floats, Ints
+from knn_core.support.notes import TRAINING, noted
 
 
 @dataclass(frozen=True)
@@ -152,5 +153,5 @@ def generate(recipe: Recipe) -> Dataset:
         features=generator.features or tuple(f"gene {number + 1}" for number in range(values.shape[1])),
         labels=labels.astype(np.int64),
         classes=generator.classes or tuple(ascii_uppercase[: recipe.classes]),
-        notes=tuple(notes),
+        notes=noted(TRAINING, notes),
     )

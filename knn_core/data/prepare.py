@@ -6,19 +6,14 @@ Everything is learned from the training rows alone.
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from knn_core.data.dataset import Dataset
+from knn_core.data.scaling import SCALINGS
 from knn_core.data.selection import top_features
 from knn_core.support.arrays import Flags, Floats, Ints
 from knn_core.support.errors import InputError
 from knn_core.support.limits import MAX_MAGNITUDE
-
-SCALES = {
-    "standard": "Standard (mean 0, SD 1)",
-    "minmax": "Min-max (0 to 1)",
-    "robust": "Robust (median, IQR)",
-    "none": "None",
-}
 
 _MISSING = -2.0  # a missing category is a category of its own
 
@@ -36,6 +31,8 @@ class Preparation:
     A point has a column for each feature in `numeric`, then one for each pair of `categorical` and `codes`.
     """
 
+    FITTED = ("numeric", "medians", "centre", "spread", "categorical", "codes")
+
     def __init__(self, dataset: Dataset, rows: Ints, scale: str, top: int | None = None, ranking: str = "f") -> None:
         self._values, self._rows = dataset.values, rows
         used = np.arange(len(dataset.features)) if top is None else np.sort(top_features(dataset, rows, top, ranking))
@@ -47,17 +44,35 @@ class Preparation:
         gaps = np.isnan(numbers)
         if gaps.any() and not (present := ~gaps.all(axis=0)).all():
             self.numeric, numbers, gaps = self.numeric[present], numbers[:, present], gaps[:, present]
+        self.medians = np.full(len(self.numeric), np.nan)  # each is worked out when a gap first needs it
         self._impute(numbers, gaps)
-        self.centre, self.spread = _scaling(numbers, scale)
+        self.centre, spread = SCALINGS[scale].fit(numbers)
+        self.spread = np.where(spread > 0, spread, 1.0)
 
         # One column for each category that the training rows have.
         seen = [np.unique(np.nan_to_num(dataset.values[rows, j], nan=_MISSING)) for j in used[is_text]]
         self.categorical = np.repeat(used[is_text], [len(codes) for codes in seen]).astype(np.int64)
         self.codes = np.concatenate([[], *seen])
-        self.owners = np.concatenate([self.numeric, self.categorical])  # the feature behind each column of a point
         if not len(self.owners):
             raise InputError("The training rows have no values to measure.")
         self.points, self.empty = self._finish(numbers, gaps, dataset.values, rows)
+
+    @property
+    def owners(self) -> Ints:
+        """The feature behind each column of a point."""
+        return np.concatenate([self.numeric, self.categorical])
+
+    def fitted(self) -> dict[str, NDArray[Any]]:
+        """All that was learned, from which `restored` makes the same points on any machine."""
+        self._learn_medians(np.isnan(self.medians))
+        return {name: getattr(self, name) for name in self.FITTED}
+
+    @classmethod
+    def restored(cls, dataset: Dataset, fitted: dict[str, NDArray[Any]]) -> "Preparation":
+        preparation = cls.__new__(cls)
+        vars(preparation).update(fitted, _values=dataset.values, _rows=None)
+        preparation.points, preparation.empty = preparation.apply(dataset.values)
+        return preparation
 
     def apply(self, values: Floats, rows: Ints | None = None) -> tuple[Floats, Flags]:
         """Points for these rows, and which of the rows have no value in any feature that is used."""
@@ -69,10 +84,13 @@ class Preparation:
     def _impute(self, numbers: Floats, gaps: Flags) -> None:
         """Fill the gaps with medians of the training rows."""
         if gaps.any():
-            columns = np.flatnonzero(gaps.any(axis=0))
-            medians = np.zeros(numbers.shape[1])
-            medians[columns] = np.nanmedian(_columns(self._values, self._rows, self.numeric[columns]), axis=0)
-            np.copyto(numbers, medians, where=gaps)
+            self._learn_medians(gaps.any(axis=0) & np.isnan(self.medians))
+            np.copyto(numbers, self.medians, where=gaps)
+
+    def _learn_medians(self, wanted: Flags) -> None:
+        if wanted.any():
+            numbers = _columns(self._values, self._rows, self.numeric[wanted])
+            self.medians[wanted] = (np.nanmedian if np.isnan(numbers).any() else np.median)(numbers, axis=0)
 
     def _finish(self, numbers: Floats, gaps: Flags, values: Floats, rows: Ints | None) -> tuple[Floats, Flags]:
         with np.errstate(over="ignore"):
@@ -86,30 +104,3 @@ class Preparation:
         codes = np.nan_to_num(_columns(values, rows, features), nan=_MISSING, copy=False)
         points = np.hstack([numbers, codes.take(feature_of_code, axis=1) == self.codes])
         return points, empty & (codes == _MISSING).all(axis=1)
-
-
-def _scaling(numbers: Floats, scale: str) -> tuple[Floats, Floats]:
-    """What to subtract from each column, and what to divide it by."""
-    if scale == "none" or not numbers.size:
-        return np.zeros(numbers.shape[1]), np.ones(numbers.shape[1])
-    if scale == "minmax":
-        centre = numbers.min(axis=0)
-        spread = numbers.max(axis=0) - centre
-    elif scale == "robust":
-        low, centre, high = np.percentile(numbers, [25, 50, 75], axis=0)
-        spread = high - low
-    else:
-        centre, spread = mean_and_deviation(numbers)
-    return centre, np.where(spread > 0, spread, 1.0)
-
-
-def mean_and_deviation(numbers: Floats) -> tuple[Floats, Floats]:
-    """Each column's mean and standard deviation. A constant column gets exactly 0, and 1e300 does not overflow."""
-    moved = numbers - numbers[0]
-    mean = np.einsum("ij->j", moved) / len(moved)
-    moved -= mean
-    with np.errstate(over="ignore"):
-        deviation = np.sqrt(np.einsum("ij,ij->j", moved, moved) / len(moved))
-    if len(extreme := np.flatnonzero((deviation < 1e-140) | (deviation > 1e140))):
-        deviation[extreme] = np.hypot.reduce(moved[:, extreme] / np.sqrt(len(moved)), axis=0, initial=0.0)
-    return numbers[0] + mean, deviation

@@ -4,7 +4,7 @@ import numpy as np
 
 from knn_core.data.dataset import Dataset
 from knn_core.distances import TOLERANCE
-from knn_core.engine.compiled import kernel
+from knn_core.engine.compiled import kernel, read_only
 from knn_core.engine.threads import in_parts
 from knn_core.support.arrays import Floats, Ints
 
@@ -37,8 +37,7 @@ def feature_scores(dataset: Dataset, rows: Ints, ranking: str) -> Floats:
 
 
 def _scores(values: Floats, rows: Ints, labels: Ints, ranking: str) -> Floats:
-    view = np.ascontiguousarray(values).view()
-    view.flags.writeable = False
+    view = read_only(values)
     scores, classes = np.empty(values.shape[1]), int(labels.max()) + 1
 
     def score_blocks(first: int, last: int) -> None:

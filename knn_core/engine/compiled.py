@@ -5,8 +5,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 from numba import njit
 from numba.extending import register_jitable
+
+from knn_core.support.arrays import Floats
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -33,3 +36,10 @@ def helper(function: F) -> F:
 def summing_helper(function: F) -> F:
     """A helper that may add its terms in any order, so that several are added at once."""
     return register_jitable(fastmath={"reassoc", "contract"}, **_OPTIONS)(function)
+
+
+def read_only(array: Floats) -> Floats:
+    """numba compiles again for every layout and for read-only arrays, so it is only ever given this one kind."""
+    view = np.require(array, np.float64, ["C", "A", "E"]).view()
+    view.flags.writeable = False
+    return view

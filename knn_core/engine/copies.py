@@ -5,30 +5,25 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from knn_core.engine.compiled import helper, kernel
+from knn_core.engine.compiled import helper, kernel, read_only
 from knn_core.engine.threads import in_parts
 from knn_core.support.arrays import Floats, Ints
 
 
 class Copies(NamedTuple):
-    """Each set of identical rows, as chains that start at its first row and end at -1."""
+    """Each set of identical rows, as a chain that starts at its first row and ends at -1."""
 
-    labels: Ints
-    set_of: Ints  # each row's set; they are numbered in the order of their first rows
-    next_row: Ints  # the next identical row
-    next_class: Ints  # the next identical row that is the first of its class
-    sizes: Ints  # at the first row of each class in a set, how many rows of that class the set has
+    first_of: Ints
+    next_row: Ints
 
 
-def find_copies(points: Floats, labels: Ints) -> tuple[Ints, Copies]:
+def find_copies(points: Floats) -> tuple[Ints, Copies]:
     """The first row of each set of identical rows, and the chains to the rest."""
     rows, features = points.shape
-    bits = points.view(np.uint64)
+    bits = read_only(points).view(np.uint64)
     hashes = np.empty(rows, dtype=np.uint64)
     in_parts(lambda start, stop: _hash_rows(bits, hashes, start, stop), rows, rows * features)
-    copies = Copies(
-        labels, np.empty(rows, dtype=np.int64), np.full(rows, -1), np.full(rows, -1), np.zeros(rows, dtype=np.int64)
-    )
+    copies = Copies(np.empty(rows, dtype=np.int64), np.full(rows, -1))
     table = np.full(2 ** (rows.bit_length() + 1), -1, dtype=np.int32)
     firsts, last = np.empty(rows, dtype=np.int64), np.empty(rows, dtype=np.int64)
     return firsts[: _chain(bits, hashes, table, copies, firsts, last)], copies
@@ -69,15 +64,9 @@ def _chain(
             slot = (slot + 1) & (len(table) - 1)
         first = np.int64(table[slot])
         if first < 0:
-            table[slot] = firsts[distinct] = last[row] = row
-            copies.set_of[row], copies.sizes[row] = distinct, 1
+            first = table[slot] = firsts[distinct] = np.int64(row)
             distinct += 1
-            continue
-        copies.set_of[row], copies.next_row[last[first]] = copies.set_of[first], row
-        last[first] = row
-        while copies.labels[first] != copies.labels[row]:
-            if copies.next_class[first] < 0:
-                copies.next_class[first] = row
-            first = copies.next_class[first]
-        copies.sizes[first] += 1
+        else:
+            copies.next_row[last[first]] = row
+        copies.first_of[row], last[first] = first, row
     return distinct

@@ -1,54 +1,72 @@
 """The search engine's front: index rows once, then find exact neighbours a chunk of queries at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from knn_core.distances import HAMMING, Ruler
 from knn_core.engine.arrange import arrange
+from knn_core.engine.compiled import read_only
 from knn_core.engine.copies import find_copies
 from knn_core.engine.lanes import LANES
 from knn_core.engine.ranking import make_ranking
-from knn_core.engine.screen import make_bench
+from knn_core.engine.screen import make_workspace
 from knn_core.engine.settle import Neighbours, search_groups
+from knn_core.engine.space import HAMMING, Measure
 from knn_core.engine.threads import THREADS, in_threads
 from knn_core.engine.tree import build_tree
 from knn_core.support import progress
 from knn_core.support.arrays import Floats, Ints
 
-Digest = Callable[[Neighbours], tuple[NDArray[Any], ...]]
+Reducer = Callable[[Neighbours], tuple[NDArray[Any], ...]]
 
 CHUNK_CELLS = 100_000  # numbers in one chunk's results
 CHUNK_WORK = 2_000_000_000  # feature comparisons in one chunk, at worst: tens of milliseconds
 _SMALL_WORK = 4_000_000  # not worth waking a thread for
 
 
+def distances_and_rows(found: Neighbours) -> tuple[Floats, Ints]:
+    return found.distances, found.rows
+
+
 class Index:
-    def __init__(self, points: Floats, labels: Ints, ruler: Ruler) -> None:
-        self.points, self.ruler, self.classes = _frozen(points), ruler, int(labels.max()) + 1
-        firsts, self.copies = find_copies(self.points, np.array(labels, dtype=np.int64))
-        self.tree = build_tree(self.points, firsts, ruler.formula)
+    def __init__(self, points: Floats, measure: Measure) -> None:
+        self.points, self.measure = read_only(points), measure
+        firsts, self.copies = find_copies(self.points)
+        self.tree = build_tree(self.points, firsts, measure.formula)
 
-    def search(self, queries: Floats, k: int, digest: Digest = tuple, grouped: bool = False) -> tuple[Any, ...]:
-        """The arrays that `digest` makes of each chunk's `Neighbours`, joined in the order of the queries.
+    def search(
+        self, queries: Floats, k: int, reduce: Reducer = distances_and_rows, grouped: bool = False, width: int = 0
+    ) -> tuple[Any, ...]:
+        """The arrays that `reduce` makes of each chunk's `Neighbours`, joined in the order of the queries.
 
-        `grouped` says that queries which follow one another are already close together.
+        `grouped` says that queries which follow one another are already close together. `width` is how many numbers
+        `reduce` holds for each query.
         """
-        queries, wanted = _frozen(queries), np.arange(len(queries))
-        if len(queries) > LANES and (self.ruler.formula == HAMMING or len(self.tree.order) < len(self.points) / 2):
+        queries, wanted = read_only(queries), np.arange(len(queries))
+        if len(queries) > LANES and (self.measure.formula == HAMMING or len(self.tree.order) < len(self.points) / 2):
             # Where the training rows repeat, so will the queries.
-            firsts, copies = find_copies(queries, np.zeros(len(queries), dtype=np.int64))
-            return tuple(array[copies.set_of] for array in self._search(queries, firsts, k, digest, False, grouped))
-        return self._search(queries, wanted, k, digest, False, grouped)
+            firsts, copies = find_copies(queries)
+            wanted[firsts] = np.arange(len(firsts))
+            places = wanted[copies.first_of]
+            return tuple(array[places] for array in self._search(queries, firsts, k, reduce, width, False, grouped))
+        return self._search(queries, wanted, k, reduce, width, False, grouped)
 
-    def search_own(self, rows: Ints, k: int, digest: Digest = tuple) -> tuple[NDArray[Any], ...]:
-        """The same for training rows (ascending), each of which is left out of its own neighbours."""
-        return self._search(_frozen(self.points), rows, k, digest, leave_out=True, grouped=False)
+    def search_own(self, rows: Ints, k: int, reduce: Reducer, width: int) -> tuple[Any, ...]:
+        return self._search(read_only(self.points), rows, k, reduce, width, leave_out=True, grouped=False)
+
+    def nearest(self, query: Floats, k: int, with_ties: bool) -> tuple[Floats, Ints]:
+        """One query's K nearest rows and, `with_ties`, all that are as far as the last."""
+        ((_, found),) = self._pieces(read_only(query), np.zeros(1, dtype=np.int64), k, False)
+        distances, rows = found.distances[0], found.rows[0]
+        if with_ties and found.tied_from[1]:
+            tied = np.flatnonzero(np.isin(self.copies.first_of, found.tied[: found.tied_from[1]]))
+            rows = np.concatenate([rows[distances < distances[-1]], tied])
+        return np.pad(distances, (0, len(rows) - k), "edge") if len(rows) > k else distances, rows
 
     def _search(
-        self, queries: Floats, wanted: Ints, k: int, digest: Digest, leave_out: bool, grouped: bool
+        self, queries: Floats, wanted: Ints, k: int, reduce: Reducer, width: int, leave_out: bool, grouped: bool
     ) -> tuple[Any, ...]:
         # Queries that are close together share a group, so they visit the same leaves.
         order = wanted.astype(np.int64)
@@ -56,42 +74,34 @@ class Index:
             arrange(queries, order, self.tree.axes, LANES, ((len(order) - 1) // LANES).bit_length())
         results: dict[int, NDArray[Any]] = {}
 
-        def search_chunk(chosen: Ints) -> None:
-            places = chosen if len(wanted) == len(queries) else np.searchsorted(wanted, chosen)
-            for number, array in enumerate(digest(self._search_chunk(queries, chosen, k, leave_out))):
-                if number not in results:
-                    results.setdefault(number, np.empty((len(order), *array.shape[1:]), array.dtype))
-                results[number][places] = array
+        def search_chunk(chunk: Ints) -> None:
+            for chosen, found in self._pieces(queries, chunk, k, leave_out):
+                places = chosen if len(wanted) == len(queries) else np.searchsorted(wanted, chosen)
+                for number, array in enumerate(reduce(found)):
+                    if number not in results:
+                        results.setdefault(number, np.empty((len(order), *array.shape[1:]), array.dtype))
+                    results[number][places] = array
 
-        size = self._chunk_size(len(order), k)
+        work = self.tree.rows.size + 500 * k
+        balanced = max(_SMALL_WORK // work, len(order) // (4 * THREADS))
+        size = (min(balanced, CHUNK_WORK // work, CHUNK_CELLS // (k + width)) // LANES + 1) * LANES
         in_threads(search_chunk, [order[at : at + size] for at in range(0, max(1, len(order)), size)], progress.report)
         progress.report(1.0)
         return tuple(results[number] for number in range(len(results)))
 
-    def _chunk_size(self, queries: int, k: int) -> int:
-        work = self.tree.rows.size + 500 * k
-        balanced = max(_SMALL_WORK // work, queries // (4 * THREADS))
-        size = min(balanced, CHUNK_WORK // work, CHUNK_CELLS // (k + self.classes))
-        return (size // LANES + 1) * LANES
-
-    def _search_chunk(self, queries: Floats, chosen: Ints, k: int, leave_out: bool) -> Neighbours:
-        found = Neighbours(
-            np.empty((len(chosen), k)),
-            np.empty((len(chosen), k), dtype=np.int64),
-            np.zeros((len(chosen), self.classes), dtype=np.int64),
-        )
-        done, room = 0, 4096 + 16 * LANES * k
-        while done < len(chosen):
-            room = min(room, len(self.tree.rows) + 1)
-            bench = make_bench(self.tree, k + leave_out, room)
-            shared = (self.tree, _frozen(self.points), self.copies, self.ruler, bench)
-            done = search_groups(*shared, queries, chosen, leave_out, found, make_ranking(room), done)
-            room *= 4
-        return found
-
-
-def _frozen(array: Floats) -> Floats:
-    """numba compiles again for every layout and for read-only arrays, so it is only ever given this one kind."""
-    view = np.require(array, np.float64, ["C", "A", "E"]).view()
-    view.flags.writeable = False
-    return view
+    def _pieces(self, queries: Floats, chosen: Ints, k: int, leave_out: bool) -> Iterator[tuple[Ints, Neighbours]]:
+        """The neighbours of the chosen queries: in one piece, unless very many rows come close to tying."""
+        room = 4096 + 16 * LANES * k
+        while True:
+            room, shape = min(room, len(self.tree.rows) + 1), (len(chosen), k)
+            distances, rows = np.empty(shape), np.empty(shape, dtype=np.int64)
+            tied, tied_from = np.empty(LANES * room // 2, dtype=np.int64), np.zeros(len(chosen) + 1, dtype=np.int64)
+            found = Neighbours(distances, rows, tied, tied_from, chosen if leave_out else np.full(len(chosen), -1))
+            shared = (self.tree, read_only(self.points), self.copies, self.measure)
+            work = make_workspace(self.tree, k + leave_out, room)
+            done = search_groups(*shared, work, queries, chosen, found, make_ranking(room))
+            if done or not len(chosen):
+                yield chosen[:done], found._replace(distances=distances[:done], rows=rows[:done])
+            if done == len(chosen):
+                return
+            chosen, room = chosen[done:], 4 * room

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from knn_core.distances import EUCLIDEAN, HAMMING, MANHATTAN, MINKOWSKI, Ruler
 from knn_core.engine.arrange import boundary
 from knn_core.engine.compiled import helper
 from knn_core.engine.heap import pop, push
@@ -31,6 +30,7 @@ from knn_core.engine.lanes import (
     within,
     zeros,
 )
+from knn_core.engine.space import EUCLIDEAN, HAMMING, MANHATTAN, MINKOWSKI, Measure
 from knn_core.engine.tree import Tree
 from knn_core.support.arrays import Floats, Ints, Singles
 
@@ -41,7 +41,7 @@ _RUN = 256  # features summed in one go; adding up such runs keeps the rounding 
 _DEEPEST = 24  # the longest sorted list of best scores; a larger K is split between several
 
 
-class Bench(NamedTuple):
+class Workspace(NamedTuple):
     """One thread's working space."""
 
     queries: Floats  # (features, LANES)
@@ -56,9 +56,9 @@ class Bench(NamedTuple):
     masks: Ints  # the lanes for which it survives
 
 
-def make_bench(tree: Tree, k: int, room: int) -> Bench:
+def make_workspace(tree: Tree, k: int, room: int) -> Workspace:
     features, nodes, lists = tree.rows.shape[1], len(tree.boxes), -(-k // _DEEPEST)
-    return Bench(
+    return Workspace(
         _aligned(features, np.float64),
         _aligned(features),
         _aligned(TILE),
@@ -80,36 +80,36 @@ def _aligned(rows: int, dtype: Any = np.float32) -> Any:
 
 
 @helper
-def screen(tree: Tree, points: Floats, ruler: Ruler, bench: Bench) -> int:
+def screen(tree: Tree, points: Floats, measure: Measure, work: Workspace) -> int:
     """Leave the survivors in `positions` and `masks` and return how many there are, or -1 if out of room."""
-    for slot in range(len(bench.best)):
-        store(bench.best, slot, np.inf)
-    store(bench.gaps, 1, 0.0)
-    bench.heap[0] = 1
+    for slot in range(len(work.best)):
+        store(work.best, slot, np.inf)
+    store(work.gaps, 1, 0.0)
+    work.heap[0] = 1
     waiting, kept, ceiling = 1, 0, fill(np.inf)
-    noise = (ruler.noise * tree.scale) ** 2 + _UNDERFLOW
+    noise = (measure.noise * tree.scale) ** 2 + _UNDERFLOW
     while waiting:
         waiting -= 1
-        node = pop(bench.heap, waiting) & 0xFFFFFFFF
-        if not within(load(bench.gaps, node), ceiling):
+        node = pop(work.heap, waiting) & 0xFFFFFFFF
+        if not within(load(work.gaps, node), ceiling):
             continue
         if node >> tree.depth:
-            kept, ceiling = _scan_leaf(tree, points, ruler, bench, node - (1 << tree.depth), kept, ceiling, noise)
+            kept, ceiling = _scan_leaf(tree, points, measure, work, node - (1 << tree.depth), kept, ceiling, noise)
             if kept < 0:
                 return -1
             continue
         for child in range(2 * node, 2 * node + 2):
-            gap = _gap_to_box(tree, ruler.formula, bench.queries, child)
+            gap = _gap_to_box(tree, measure.formula, work.queries, child)
             if within(gap, ceiling):
-                store(bench.gaps, child, gap)
-                push(bench.heap, waiting, smallest_bits(gap) << 32 | child)
+                store(work.gaps, child, gap)
+                push(work.heap, waiting, smallest_bits(gap) << 32 | child)
                 waiting += 1
 
     survivors = 0
     for entry in range(kept):
-        bench.masks[survivors] = within(load(bench.floors, entry), ceiling)
-        bench.positions[survivors] = bench.positions[entry]
-        survivors += bench.masks[survivors] != 0
+        work.masks[survivors] = within(load(work.floors, entry), ceiling)
+        work.positions[survivors] = work.positions[entry]
+        survivors += work.masks[survivors] != 0
     return survivors
 
 
@@ -133,54 +133,54 @@ def _gap_to_box(tree: Tree, formula: int, queries: Floats, node: int) -> Any:
 
 @helper
 def _scan_leaf(
-    tree: Tree, points: Floats, ruler: Ruler, bench: Bench, leaf: int, kept: int, ceiling: Any, noise: float
+    tree: Tree, points: Floats, measure: Measure, work: Workspace, leaf: int, kept: int, ceiling: Any, noise: float
 ) -> tuple[int, Any]:
     start = boundary(leaf, tree.depth, len(tree.order), TILE)
     stop = boundary(leaf + 1, tree.depth, len(tree.order), TILE)
-    if kept + stop - start > len(bench.floors):
+    if kept + stop - start > len(work.floors):
         return -1, ceiling
-    features, squared = points.shape[1], ruler.formula == EUCLIDEAN
+    features, squared = points.shape[1], measure.formula == EUCLIDEAN
     size, origin = fill(0.0), points[tree.order[start]]
     for run in range(0, features, _RUN):
         part = fill(0.0)
         for j in range(np.uint64(run), np.uint64(min(features, run + _RUN))):
-            moved = offsets(bench.queries, j, origin[j], tree.scale)
+            moved = offsets(work.queries, j, origin[j], tree.scale)
             part = part + (moved * moved if squared else absolute(moved))
-            store(bench.moved, j, moved * -2.0 if squared else moved)
+            store(work.moved, j, moved * -2.0 if squared else moved)
         size = size + part
 
     # A row's true score is within score * (1 ± relative) ± (rate * bulk + noise). Its bulk is 4 * (its size + the
     # query's), which is infinite wherever a score could have overflowed.
     relative = (min(features, _RUN) + features // _RUN + 8) * _ROUNDING
-    rate = 0.7 * relative if squared else 0.0 if ruler.formula == HAMMING else _ROUNDING
-    relative = 0.0 if squared else relative + _POWER_ERROR * (ruler.formula == MINKOWSKI)
+    rate = 0.7 * relative if squared else 0.0 if measure.formula == HAMMING else _ROUNDING
+    relative = 0.0 if squared else relative + _POWER_ERROR * (measure.formula == MINKOWSKI)
     # A tile of Euclidean scores has each row's own error taken off already, so one outlier does not blunt its leaf.
     allowance = (size + tree.reach[leaf]) * 4.0 * (_UNDERFLOW if squared else rate) + noise
 
     limit = (ceiling + allowance) * (1 / (1 - relative))
     for first in range(start, stop, TILE):
-        scores = _score_tile(tree, ruler.formula, bench.moved, size, 1 - 4 * rate, first)
+        scores = _score_tile(tree, measure.formula, work.moved, size, 1 - 4 * rate, first)
         if not within(scores, limit):
             continue
-        store(bench.tile, 0, scores)
+        store(work.tile, 0, scores)
         passed = 0
         for row in range(TILE):
-            bench.masks[passed] = row
-            passed += (within(load(bench.tile, row), limit) != 0) & (first + row < stop)
+            work.masks[passed] = row
+            passed += (within(load(work.tile, row), limit) != 0) & (first + row < stop)
         for entry in range(passed):
-            score, position = load(bench.tile, bench.masks[entry]), first + bench.masks[entry]
+            score, position = load(work.tile, work.masks[entry]), first + work.masks[entry]
             error = (size + tree.sizes[position, 0]) * 4.0 * rate
             if squared:
                 score = score + error
-            elif ruler.formula == MINKOWSKI:
-                score = _minkowski(tree.rows[position], bench.moved, score, ruler.p)
+            elif measure.formula == MINKOWSKI:
+                score = _minkowski(tree.rows[position], work.moved, score, measure.p)
                 if not within(score, limit):
                     continue
-            store(bench.floors, kept, score * (1 - relative) - (error + noise))
-            bench.positions[kept] = position
-            _insert(bench, kept, lesser(score * (1 + relative) + (error + noise), np.inf))
+            store(work.floors, kept, score * (1 - relative) - (error + noise))
+            work.positions[kept] = position
+            _insert(work, kept, lesser(score * (1 + relative) + (error + noise), np.inf))
             kept += 1
-        ceiling = _ceiling(bench)
+        ceiling = _ceiling(work)
         limit = (ceiling + allowance) * (1 / (1 - relative))
     return kept, ceiling
 
@@ -231,21 +231,21 @@ def _minkowski(row: Singles, queries: Singles, largest: Any, p: float) -> Any:
 
 
 @helper
-def _insert(bench: Bench, turn: int, score: Any) -> None:
+def _insert(work: Workspace, turn: int, score: Any) -> None:
     """Sink a score into one of the sorted lists, in every lane at once. The lists take turns."""
-    length = len(bench.best) // bench.lists
-    first = turn % bench.lists * length
+    length = len(work.best) // work.lists
+    first = turn % work.lists * length
     for slot in range(first, first + length):
-        held = load(bench.best, slot)
-        store(bench.best, slot, lesser(held, score))
+        held = load(work.best, slot)
+        store(work.best, slot, lesser(held, score))
         score = greater(held, score)
 
 
 @helper
-def _ceiling(bench: Bench) -> Any:
+def _ceiling(work: Workspace) -> Any:
     """A score that at least K rows do not exceed."""
-    length = len(bench.best) // bench.lists
+    length = len(work.best) // work.lists
     ceiling = fill(0.0)
-    for each in range(bench.lists):
-        ceiling = greater(load(bench.best, (each + 1) * length - 1), ceiling)
+    for each in range(work.lists):
+        ceiling = greater(load(work.best, (each + 1) * length - 1), ceiling)
     return ceiling

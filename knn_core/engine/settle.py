@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knn_core.distances import TOLERANCE, Ruler, distance
+from knn_core.distances import TOLERANCE
 from knn_core.engine.compiled import helper, kernel
 from knn_core.engine.copies import Copies
 from knn_core.engine.heap import pop, push
 from knn_core.engine.lanes import LANES
 from knn_core.engine.ranking import Ranking, rank
-from knn_core.engine.screen import Bench, screen
+from knn_core.engine.screen import Workspace, screen
+from knn_core.engine.space import Measure, distance
 from knn_core.engine.tree import Tree
 from knn_core.support.arrays import Floats, Ints
 
@@ -20,7 +21,11 @@ class Neighbours(NamedTuple):
 
     distances: Floats  # (queries, k)
     rows: Ints  # (queries, k)
-    also_tied: Ints  # (queries, classes): rows as far as the last one that did not fit in the list
+    # More rows may be as far as the last than fit in the list. If several are, `tied` names all the sets of
+    # identical rows at that distance, by their first rows: a query's are from `tied_from[query]` to the next query's.
+    tied: Ints
+    tied_from: Ints
+    left_out: Ints  # the training row that each query is, which is no neighbour of its own; or -1
 
 
 @kernel
@@ -28,46 +33,46 @@ def search_groups(
     tree: Tree,
     points: Floats,
     copies: Copies,
-    ruler: Ruler,
-    bench: Bench,
+    measure: Measure,
+    work: Workspace,
     queries: Floats,
     chosen: Ints,
-    leave_out: bool,
     found: Neighbours,
     ranking: Ranking,
-    done: int,
 ) -> int:
-    """Search `queries[chosen[done:]]` a group at a time. Returns how many are done: all, unless out of room."""
+    """Search `queries[chosen]` a group at a time. Returns how many are done: all, unless out of room."""
+    done = 0
     while done < len(chosen):
         lanes = LANES if done + LANES <= len(chosen) else len(chosen) - done
         for run in range(0, queries.shape[1], 128):  # a few features at a time, to stay in the cache
             for lane in range(LANES):
                 query = queries[chosen[done + (lane if lane < lanes else 0)]]
                 for j in range(np.uint64(run), np.uint64(min(len(query), run + 128))):
-                    bench.queries[j, lane] = query[j]
-        survivors = screen(tree, points, ruler, bench)
+                    work.queries[j, lane] = query[j]
+        survivors = screen(tree, points, measure, work)
         if survivors < 0:
             break
         for lane in range(lanes):
             count = 0
             for entry in range(survivors):
-                ranking.rows[np.uint64(count)] = bench.positions[entry]
-                count += bench.masks[entry] >> lane & 1
+                ranking.rows[np.uint64(count)] = work.positions[entry]
+                count += work.masks[entry] >> lane & 1
+            if found.tied_from[done] + count > len(found.tied):
+                return done
             query = queries[chosen[done]]
             for i in range(np.uint64(count)):
                 ranking.rows[i] = tree.order[np.uint64(ranking.rows[i])]
-                ranking.lengths[i] = distance(ruler, query, points[np.uint64(ranking.rows[i])])
+                ranking.lengths[i] = distance(measure, query, points[np.uint64(ranking.rows[i])])
             rank(ranking, count)
-            skip = chosen[done] if leave_out else -1
-            _seat(copies, ranking.sorted_lengths, ranking.sorted_rows, count, skip, found, done)
+            _list(copies, ranking.sorted_lengths, ranking.sorted_rows, count, found, done)
             done += 1
     return done
 
 
 @helper
-def _seat(copies: Copies, lengths: Floats, firsts: Ints, count: int, skip: int, found: Neighbours, query: int) -> None:
+def _list(copies: Copies, lengths: Floats, firsts: Ints, count: int, found: Neighbours, query: int) -> None:
     """Fill one query's list from its sorted candidates, each of which stands for a set of identical rows."""
-    rows, k, also_tied = found.rows[query], found.rows.shape[1], found.also_tied[query]
+    rows, k, skip, tied = found.rows[query], found.rows.shape[1], found.left_out[query], found.tied_from[query]
     filled = stop = 0
     while filled < k:
         start, stop, length = stop, stop + 1, lengths[stop]
@@ -83,13 +88,9 @@ def _seat(copies: Copies, lengths: Floats, firsts: Ints, count: int, skip: int, 
         filled += seated
         if filled == k:
             for row in firsts[start:stop]:
-                while row >= 0:
-                    also_tied[copies.labels[row]] += copies.sizes[row]
-                    row = copies.next_class[row]
-            for row in rows[k - seated :]:
-                also_tied[copies.labels[row]] -= 1
-            if skip >= 0 and length == 0:
-                also_tied[copies.labels[skip]] -= 1
+                found.tied[tied] = row
+                tied += 1
+    found.tied_from[query + 1] = tied
 
 
 @helper

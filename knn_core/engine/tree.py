@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knn_core.distances import EUCLIDEAN, HAMMING
 from knn_core.engine.arrange import arrange, boundary
 from knn_core.engine.compiled import kernel, summing_helper
 from knn_core.engine.lanes import TILE
+from knn_core.engine.space import EUCLIDEAN, HAMMING
 from knn_core.engine.threads import in_parts
 from knn_core.support.arrays import Floats, Ints, Singles
 

@@ -8,7 +8,7 @@ from plotly.offline import get_plotlyjs
 
 from knn_core.analysis.scores import shown_scores
 from knn_core.output.figures import features, scoring
-from knn_core.project.workflow import Evaluation
+from knn_core.project.evaluation import Evaluation
 
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 56rem; margin: 2rem auto; padding: 0 1rem; color: #222 }
@@ -40,7 +40,7 @@ def html_report(evaluation: Evaluation) -> str:
     dataset, outcomes, settings = evaluation.dataset, evaluation.outcomes, evaluation.settings
     about = {
         "Data": f"{dataset.name}: {len(dataset):,} rows, {len(dataset.features):,} features, label {dataset.label}",
-        "Fingerprint (SHA-256)": dataset.digest,
+        "Fingerprint (SHA-256)": dataset.fingerprint,
         "Settings": settings.describe(),
         "Method": f"{evaluation.method}; seed {settings.seed}",
     }
@@ -48,7 +48,7 @@ def html_report(evaluation: Evaluation) -> str:
     sections = {
         "Scores": _facts(shown_scores(outcomes.scores)),
         "Data and settings": _facts(about),
-        "Notes": "".join(f"<p>{escape(note)}</p>" for note in (evaluation.nesting, *evaluation.notes) if note),
+        "Notes": "".join(f"<p>{escape(str(note))}</p>" for note in (evaluation.nesting, *evaluation.notes) if note),
         "By class": _table(outcomes.by_class()),
         "Confusion matrix": _figure(scoring.confusion(outcomes)),
         "ROC": _figure(scoring.trade_off(outcomes, labels, roc=True)) if labels else "",

@@ -1,81 +1,63 @@
 """A short Python script that gives the same predictions as the page. Users' text enters it only through `repr`."""
 
-import re
-from dataclasses import fields
-from typing import Any
+from collections import Counter
+from dataclasses import replace
 
-from knn_core.analysis.settings import Grid, Settings
-from knn_core.analysis.splits import Split
-from knn_core.project.files import Files
-from knn_core.tables import Source
-from pages.ui.playground.scene import UPLOAD, Scene
+from knn_core.analysis.settings import Grid
+from knn_core.data.generators import Recipe
+from knn_core.project.built_in import usual_settings
+from knn_core.project.options import Options, changed
+from knn_core.project.project import Project
+from knn_core.tables import Choices, ReadOptions, Source
 
-_OPENING = '''"""Prints the predictions shown in KNN Lab, as CSV. Run it beside any files that it names."""
+_SCRIPT = """# Prints the predictions shown in KNN Lab, as CSV. Run it beside any files that it names,
+# with a Python that has KNN Lab installed{python}
 
-import sys
+{imports}import sys
 
-'''
-_HOMES = {
-    "analysis.splits": ["Split"],
-    "data.generators": ["Recipe"],
-    "playground.edits": ["Edit", "apply_edits"],
-    "playground.scene": ["built_in"],
-    "settings": ["Grid", "Settings"],
-    "study": ["Files", "rows_for"],
-    "tables": ["Choices", "ReadOptions", "Source"],
-    "tables.export": ["to_csv"],
-}
+from knn_core import Project, to_csv
+
+project = {project}
+sys.stdout.buffer.write(to_csv(project.{job}().table))
+"""
 
 
-def _call(value: Any) -> str:
-    """The call that makes a dataclass, without the arguments that are at their defaults."""
-    changed = [field.name for field in fields(value) if getattr(value, field.name) != field.default]
-    return f"{type(value).__name__}({', '.join(f'{name}={getattr(value, name)!r}' for name in changed)})"
-
-
-def _source(source: Source | None) -> str:
-    if source is None:
-        return "None"
-    return f"Source.from_path({source.name!r}{f', sheet={source.sheet!r}' if source.sheet else ''})"
-
-
-def _script(scene: Scene, files: Files | None, settings: Settings, *ending: str) -> str:
-    if scene.recipe.data == UPLOAD and files is not None:
-        arguments = [_source(files.training), _call(files.reading), _call(files.choices)]
-        arguments += [f"{name}={_source(file)}" for name in ("sample_sheet", "new") if (file := getattr(files, name))]
-        lines = [
-            "files = Files(",
-            *(f"    {argument}," for argument in arguments),
-            ")",
-            "dataset = files.loaded.dataset",
-        ]
+def script(project: Project, job: str, python: str | None = None) -> str:
+    """`job` is "evaluate" or "classify". `python` is the interpreter to name, if it is on the user's own machine."""
+    source, saved, dataset = project.source, project.saved, project.unedited
+    purpose = "new" if job == "classify" else "test" if project.split.kind == "file" else ""
+    tables: dict[str, Source | None] = {purpose: getattr(project, purpose)} if purpose else {}
+    usual, known = Project(Recipe(), dataset, dataset, usual_settings(project.data)).options, {}
+    if saved and saved.dataset is dataset:
+        start, usual, known = f"Project.open({saved.name!r}).but", saved.options, saved.seconds
+    elif isinstance(source, Recipe):
+        recipe = "".join(f", {name}={value!r}" for name, value in changed(source, Recipe(source.data)).items())
+        start = f"Project.built_in({source.data!r}{recipe}).but"
     else:
-        lines = ["files = None", f"dataset = built_in({_call(scene.recipe)})"]
-    if scene.edits:
-        lines.append(f"dataset = apply_edits(dataset, {list(scene.edits)!r})")
-    lines += [f"settings = {_call(settings)}", *ending, "sys.stdout.buffer.write(to_csv(predictions))"]
-    body = "\n".join(lines)
-    used = {home: [name for name in names if re.search(rf"\b{name}[(.]", body)] for home, names in _HOMES.items()}
-    imports = [f"from knn_core.{home} import {', '.join(names)}" for home, names in used.items() if names]
-    return _OPENING + "\n".join(["from knn_core import workflow", *imports]) + f"\n\n{body}\n"
+        start, usual = "Project.open", usual | vars(ReadOptions()) | vars(Choices())
+        tables = {"table": source.training, "labels": source.sample_sheet} | tables
+
+    options = {name: value for name, value in project.options.items() if value != usual[name]}
+    if project.tuned and "tuned" in options:
+        options["tuned"] = changed(project.tuned, Grid())
+    arguments = _tables({role: table for role, table in tables.items() if table != known.get(role)})
+    arguments |= {name: repr(value) for name, value in options.items()}
+    lines = "".join(f"\n    {name}={text}," for name, text in arguments.items())
+    return _SCRIPT.format(
+        python=f", such as:\n#   {python!r}" if python else ".",
+        imports="import io\n" * any(text.startswith("io.") for text in arguments.values()),
+        project=f"{start}({lines}\n)" if lines else start.removesuffix(".but"),
+        job=job,
+    )
 
 
-def _new_rows(source: Source | None) -> str:
-    return f"dataset, new = rows_for(dataset, files, {_source(source)})"
-
-
-def evaluation_script(
-    scene: Scene, files: Files | None, settings: Settings, split: Split, tuned: Grid | None, test: Source | None
-) -> str:
-    if test is None:
-        steps = [f"result = workflow.evaluate(dataset, settings, {_call(split)}, {_call(tuned) if tuned else None})"]
-    else:
-        steps = [_new_rows(test), "result = workflow.evaluate_on(dataset, new, settings)"]
-    return _script(scene, files, settings, *steps, "predictions = result.outcomes.predictions()")
-
-
-def classification_script(
-    scene: Scene, files: Files | None, settings: Settings, new: Source | None, least: float
-) -> str:
-    steps = [_new_rows(new), f"predictions = workflow.classify(dataset, new, settings, {least}).table()"]
-    return _script(scene, files, settings, *steps)
+def _tables(tables: dict[str, Source | None]) -> Options:
+    """A table is named if that can only mean this one. Otherwise it is written into the script."""
+    names = Counter(table.name for table in {replace(table, sheet=None) for table in tables.values() if table})
+    arguments = {}
+    for role, table in tables.items():
+        named = table is None or (table.is_file and names[table.name] == 1)
+        arguments[role] = repr(table and table.name) if named or table is None else f"io.BytesIO({table.data!r})"
+        if table and table.sheet:
+            arguments[f"{role}_sheet"] = repr(table.sheet)
+    return arguments

@@ -1,12 +1,15 @@
 """The arithmetic behind one answer, written out. Formulas are LaTeX and hold numbers only, never a user's text."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from knn_core.analysis.projection import Answer
-from knn_core.distances import ranks
+from knn_core.distances import METRICS
 from knn_core.support.arrays import Floats
 from knn_core.support.wording import listed, number, percent
+from knn_core.voting import WEIGHTINGS
 
 _MOST_TERMS = 6
 _ALL_ROWS = 15  # a table this small is ranked in full, as homework would be
@@ -22,41 +25,18 @@ def _term(value: float) -> str:
     return f"({_tex(value)})" if value < 0 else _tex(value)
 
 
-def _series(pattern: str, a: Floats, b: Floats, joint: str = " + ") -> str:
-    pairs = zip(a[:_MOST_TERMS], b[:_MOST_TERMS], strict=True)
-    terms = [pattern.replace("A", _term(x)).replace("B", _term(y)) for x, y in pairs]
-    return joint.join([*terms, *[r"\dots"] * (len(a) > _MOST_TERMS)])
-
-
 def formula(answer: Answer, row: int, distance: float) -> str:
     """The metric's formula from the new point to one training row, with their numbers filled in."""
-    settings, a, b = answer.model.settings, answer.point, answer.model.points[row]
-    if settings.metric == "spearman":
-        a, b = ranks(np.array([a, b]))
-    if settings.metric in ("correlation", "spearman"):
-        a, b = a - a.mean(), b - b.mean()
-    if settings.metric == "mahalanobis":
-        a, b = answer.model.classifier.move_(np.array([a, b]))
-    p, straight = _tex(settings.p), rf"\sqrt{{{_series('(A - B)^2', a, b)}}}"
-    lengths = rf"\sqrt{{{_series('A^2', a, b)}}} \; \sqrt{{{_series('B^2', a, b)}}}"
-    products = _series(r"A \cdot B", a, b)
-    filled = {
-        "euclidean": straight,
-        "mahalanobis": straight,
-        "manhattan": _series("|A - B|", a, b),
-        "chebyshev": rf"\max({_series('|A - B|', a, b, ', ')})",
-        "minkowski": f"({_series(f'|A - B|^{{{p}}}', a, b)})^{{1/{p}}}",
-        "hamming": r"\frac{" + _series(r"[A \ne B]", a, b) + f"}}{{{len(a)}}}",
-    }.get(settings.metric, rf"1 - \frac{{{products}}}{{{lengths}}}")
-    return f"d = {filled} = {_tex(distance)}"
+    model = answer.model
+    a, b = model.classifier.space_.transform(np.array([answer.point, model.points[row]]))
 
+    def series(pattern: re.Match[str]) -> str:
+        term, joint = (pattern[1][:-1], ", ") if pattern[1].endswith(",") else (pattern[1], " + ")
+        terms = [term.replace("A", _term(x)).replace("B", _term(y)) for x, y in zip(a[:_MOST_TERMS], b, strict=False)]
+        return joint.join([*terms, *[r"\dots"] * (len(a) > _MOST_TERMS)])
 
-BEFORE_MEASURING = {
-    "correlation": "Each row's own mean is subtracted from its values first.",
-    "spearman": "Each row's values are replaced by their ranks, less the mean rank.",
-    "mahalanobis": "The features are first turned and stretched so that they are uncorrelated, each with variance 1.",
-    "hamming": "A bracket is 1 where the two values differ, and 0 where they are equal.",
-}
+    template = METRICS[model.settings.metric].working.replace("P", _tex(model.settings.p)).replace("N", str(len(a)))
+    return f"d = {re.sub('«(.*?)»', series, template)} = {_tex(distance)}"
 
 
 def scaling(answer: Answer, values: Floats) -> list[tuple[str, str]]:
@@ -88,8 +68,8 @@ def ranking(answer: Answer) -> pd.DataFrame:
         "distance": distances,
         "seat": seats,
     }
-    if model.settings.weights == "distance" and distances[0] > 0:
-        columns["1 / distance"] = 1 / distances
+    if (weight := WEIGHTINGS[model.settings.weights].working) and distances[0] > 0:
+        columns[weight[0]] = weight[1](distances)
     if model.settings.balance:
         columns["class size"] = np.bincount(dataset.labels[model.rows])[dataset.labels[positions]]
     return pd.DataFrame(columns | {"part of the vote": weights}, index=rows)

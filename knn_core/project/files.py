@@ -1,16 +1,14 @@
-"""A user's files, and the one path by which the pages, the command line and exported scripts read them."""
+"""A user's table and sample sheet, with their choices about how to read them."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-import pandas as pd
-
-from knn_core.data.dataset import Dataset, NewRows
+from knn_core.data.schema import Schema
 from knn_core.support.errors import InputError
-from knn_core.tables import Choices, Loaded, ReadOptions, Source, Table, build_dataset, match_rows, read_table
-from knn_core.tables.formats.workbook import read_workbook
-from knn_core.tables.read import WORKBOOKS
+from knn_core.support.memo import Memo
+from knn_core.tables import Choices, Loaded, ReadOptions, Source, Table, build_dataset, read_table
+from knn_core.tables.guessing.roles import STEM, lacking_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,40 +17,36 @@ class Files:
     reading: ReadOptions = field(default_factory=ReadOptions)
     choices: Choices = field(default_factory=Choices)
     sample_sheet: Source | None = None
-    new: Source | None = None
+    lacking: frozenset[str] = frozenset()  # the columns that a second table lacks, one of which is likely the label
+    memo: Memo = field(default_factory=Memo, repr=False)  # so that other choices need no second reading
 
     @cached_property
     def table(self) -> Table:
-        return read_table(self.training, self.reading)
+        return self._read("training", self.training, self.reading)
 
     @cached_property
     def sheet_table(self) -> Table | None:
-        return None if self.sample_sheet is None else read_table(self.sample_sheet, ReadOptions(genes_in_rows=False))
+        return self._read("sheet", self.sample_sheet, ReadOptions(genes_in_rows=False)) if self.sample_sheet else None
 
-    @cached_property
-    def new_table(self) -> Table | None:
-        if self.new is None:
-            return None
-        # A sample sheet can show that the training table has genes in rows, and the new one will follow it.
-        return read_table(self.new, like=self.table if self.sample_sheet is None else self.loaded.table)
+    def read_second(self, source: Source, like: Schema) -> Table:
+        return self._read("second", source, ReadOptions(), like)
+
+    def _read(self, slot: str, *how: Source | ReadOptions | Schema) -> Table:
+        return self.memo.get(slot, how, lambda: read_table(*how))  # type: ignore[arg-type]
 
     @cached_property
     def loaded(self) -> Loaded:
-        hint = self.new_table if self.sample_sheet is None and self.choices.label is None else None
-        return build_dataset(self.table, self.choices, self.sheet_table, hint)
+        return build_dataset(self.table, self.choices, self.sheet_table, self.lacking)
 
-    @cached_property
-    def to_classify(self) -> tuple[Dataset, NewRows]:
-        """The training data and the new rows: those of the second file, or else those with a blank label."""
-        if self.new_table is not None:
-            return match_rows(self.new_table, self.loaded, self.sheet_table)
-        if self.loaded.unlabelled is None:
-            raise InputError(f"Every row of {self.training.name} has a label. Give a second file of rows to classify.")
-        return self.loaded.dataset, self.loaded.unlabelled
+    def hinted(self, second: Source) -> "Files":
+        """With the label guessed in the light of a table to be classified."""
+        if self.choices.label or self.sample_sheet:
+            return self
+        lacking = lacking_columns(self.table, self.read_second(second, self.table.schema))
+        return self if lacking == self.lacking else replace(self, lacking=lacking)
 
     @cached_property
     def table_if_readable(self) -> Table | None:
-        """`table` would read a broken file again each time it is asked for."""
         with suppress(InputError):
             return self.table
         return None
@@ -72,57 +66,16 @@ class Files:
         table = self.table_if_readable
         return self.sample_sheet is not None or (table is not None and table.samples is not None)
 
-    def with_sample_sheet(self, sheet: Source) -> "Files":
-        return self.but(sample_sheet=sheet, choices=replace(self.choices, label=None, group=None))
+    def within_its_columns(self) -> "Files":
+        """Without the choices that name a column which is not there when the files are read this way."""
+        if (table := self.table_if_readable) is None:
+            return self
+        label, features, ignore, keep, group = vars(self.choices).values()
+        there = {*self.label_columns, *table.columns, ""}
+        there |= {name + STEM for name in self.label_columns}
 
-    def but(self, **changes: object) -> "Files":
-        """Other files or choices, without reading again the tables that stay the same."""
-        changed = replace(self, **changes)  # type: ignore[arg-type]
-        depends_on = {
-            "table": {"training", "reading"},
-            "sheet_table": {"sample_sheet"},
-            "new_table": {"training", "reading", "sample_sheet", "new"},
-        }
-        for name, causes in depends_on.items():
-            if name in vars(self) and causes.isdisjoint(changes):
-                vars(changed)[name] = vars(self)[name]
-        return changed
+        def left(names: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(name for name in names if name in there)
 
-
-def rows_for(dataset: Dataset, files: Files | None, new: Source | None) -> tuple[Dataset, NewRows]:
-    """Like `Files.to_classify`, for a dataset that may be built in (`files` is None) or edited since it was read."""
-    if files is None:
-        choices = Choices(dataset.label, dataset.features, group="")
-        text = dataset.frame().to_csv(index=False)  # not the export, which alters text that looks like a formula
-        files = Files(Source(dataset.name, text.encode()), ReadOptions(",", ".", 1, genes_in_rows=False), choices)
-    elif files.new != new:  # the new table must not change the guess that `dataset` was built on
-        files = files.but(choices=replace(files.choices, label=dataset.label))
-    matched, rows = (files if files.new == new else files.but(new=new)).to_classify
-    if matched.features != dataset.features:
-        dataset = dataset.select(pd.Index(dataset.features).get_indexer(matched.features).tolist())
-    return dataset, rows
-
-
-def sheets_of(source: Source) -> tuple[tuple[str, ...], str | None]:
-    """A workbook's sheets, and the one that is read. Any other file has none."""
-    if source.data.startswith(WORKBOOKS):
-        with suppress(InputError):
-            _, sheet, sheets = read_workbook(source.data, None)
-            return sheets, sheet
-    return (), None
-
-
-SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", " ": "space", "|": "bar"}
-
-
-def describe_reading(table: Table) -> str:
-    layout = table.layout
-    parts = [
-        table.format,
-        f"sheet {layout.sheet!r}" if layout.sheet else "",
-        f"{SEPARATORS.get(layout.separator, repr(layout.separator))}-separated" if layout.separator else "",
-        "decimal commas" if layout.decimal == "," else "",
-        "" if layout.header is None else f"names on line {layout.header}" if layout.header else "no column names",
-        "genes in rows" if layout.genes_in_rows else "",
-    ]
-    return ", ".join(filter(None, parts))
+        label, group = (name if name in there else None for name in (label, group))
+        return replace(self, choices=Choices(label, left(features or ()) or None, left(ignore), left(keep), group))

@@ -1,5 +1,7 @@
-"""Turn what callers pass (lists, arrays, DataFrames) into checked arrays."""
+"""Turn what callers pass (lists, arrays, DataFrames) into checked arrays, and check their settings."""
 
+from collections.abc import Collection
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -51,7 +53,7 @@ def as_classes(labels: Any, rows: int) -> tuple[NDArray[Any], Ints]:
         raise InputError("There are no training rows.")
     values = values.ravel()
     if values.dtype != object:
-        classes = np.unique(values, sorted=True)
+        classes = np.sort(np.unique(values))
         codes = np.searchsorted(classes, values)
     else:
         distinct = sorted(set(values), key=lambda label: (type(label).__name__, str(label)))
@@ -63,3 +65,29 @@ def as_classes(labels: Any, rows: int) -> tuple[NDArray[Any], Ints]:
         if not isinstance(label, str) and str(label) in ("None", "nan", "<NA>", "NaT"):
             raise InputError(f"Row {np.argmax(codes == code)} (counting from 0) has no label.")
     return classes, codes.astype(np.int64)
+
+
+def check_k(k: Any, rows: float = np.inf) -> None:
+    if isinstance(k, bool) or not isinstance(k, Integral) or k < 1:
+        raise InputError(f"K must be a whole number from 1 up, not {k!r}.")
+    if int(k) > rows:
+        raise InputError(f"K is {k}, but there are only {rows} training rows.")
+
+
+def as_ks(ks: Any) -> Ints:
+    if not np.iterable(ks) or not (ks := list(ks)):
+        raise InputError("Give a list of one or more values of K.")
+    for k in ks:
+        if type(k) is not int or k < 1:
+            check_k(k)
+    return np.array([min(k, 2**62) for k in ks], dtype=np.int64)
+
+
+def check_p(p: Any) -> None:
+    if not (isinstance(p, Real) and float(p) >= 1):
+        raise InputError(f"Minkowski's p must be at least 1, not {p}.")
+
+
+def check_choice(name: str, value: Any, allowed: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in allowed:
+        raise InputError(f"{name} must be one of {', '.join(allowed)}, not {value!r}.")

@@ -16,3 +16,7 @@ class Memo:
         if held is None or held[0] != key:
             held = self._slots[slot] = (key, make())
         return held[1]
+
+    def call(self, function: Callable[..., T], *arguments: Any) -> T:
+        """`function(*arguments)`, with the function as its slot."""
+        return self.get(function, arguments, lambda: function(*arguments))

@@ -1,7 +1,5 @@
 """Working through big arrays a block at a time, on every core."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

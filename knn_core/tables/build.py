@@ -1,8 +1,6 @@
 """From a Table to a Dataset: the label, the group, the features and the rows."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Any
@@ -11,10 +9,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from knn_core.data.dataset import Dataset, NewRows
+from knn_core.data.dataset import Dataset
 from knn_core.support import limits
 from knn_core.support.arrays import Ints
 from knn_core.support.errors import InputError
+from knn_core.support.notes import TRAINING, noted
 from knn_core.support.wording import counted, named, quoted
 from knn_core.tables.cells.categories import Coded, encode
 from knn_core.tables.checks import warnings_about
@@ -24,7 +23,7 @@ from knn_core.tables.guessing.columns import Columns, variety
 from knn_core.tables.guessing.features import BY_CHOICE, choose_features, spelling_notes
 from knn_core.tables.guessing.roles import find_candidates, rank_groups, rank_labels, with_pairs
 from knn_core.tables.names import locate, on_lines
-from knn_core.tables.new_rows import code_rows, row_ids
+from knn_core.tables.new_rows import row_ids
 from knn_core.tables.table import Table
 
 GROUP = "it is the group"
@@ -50,18 +49,16 @@ class Loaded:
     ignored: dict[str, str]  # column -> why it is not a feature
     label_options: tuple[str, ...]
     group_options: tuple[str, ...]
-    unlabelled: NewRows | None
-    label_guessed: bool
-    id_column: str | None = None
+    unlabelled: Ints  # the table's rows that have values but no label
 
 
 GUESS_ALL = Choices()
 
 
 def build_dataset(
-    table: Table, choices: Choices = GUESS_ALL, sheet: Table | None = None, new: Table | None = None
+    table: Table, choices: Choices = GUESS_ALL, sheet: Table | None = None, lacking: Collection[str] = ()
 ) -> Loaded:
-    """`sheet` is a sample sheet. `new` is the table to be classified: the column it lacks is likely the label."""
+    """`sheet` is a sample sheet. A column that the table to be classified is `lacking` is likely the label."""
     columns, about, barred, notes = _with_sheet(Columns(table), sheet)
     table, about = columns.table, with_pairs(about)
     choices = _as_the_table_spells_them(choices, [*about, *table.columns])
@@ -76,7 +73,7 @@ def build_dataset(
         return about[name] if name in about else columns.text(table.columns.index(name))
 
     candidates = find_candidates(columns, about)
-    label_options = rank_labels(candidates, table, new)
+    label_options = rank_labels(candidates, table, lacking)
     label = choices.label or _guess_label(label_options, choices, table, about, notes)
     labels = _classes(label, text_of(label), table)
     rows = np.flatnonzero(labels.codes >= 0)
@@ -100,17 +97,18 @@ def build_dataset(
         ids=ids[rows],
         group=group,
         groups=_groups(text_of(group), rows) if group else None,
+        id_column=None if columns.id_column is None else table.columns[columns.id_column],
+        read_as=table.schema,
     )
-    unlabelled = _unlabelled(table, np.flatnonzero(labels.codes < 0), ids, dataset, notes)
+    unlabelled = _unlabelled(table, np.flatnonzero(labels.codes < 0), ids, notes)
+    warnings = noted(TRAINING, [*features.notes, *warnings_about(dataset)], warning=True)
     return Loaded(
-        replace(dataset, notes=(*notes, *features.notes, *warnings_about(dataset))),
+        replace(dataset, notes=noted(TRAINING, notes) + warnings),
         table,
         features.ignored,
         tuple(dict.fromkeys([*label_options, label])),
         tuple(dict.fromkeys([*group_options, *([group] if group else [])])),
         unlabelled,
-        not choices.label,
-        None if columns.id_column is None else table.columns[columns.id_column],
     )
 
 
@@ -167,15 +165,11 @@ def _guess_group(clear: str | None, likely: str | None, choices: Choices, notes:
     return None
 
 
-def _unlabelled(table: Table, rows: Ints, ids: NDArray[Any], dataset: Dataset, notes: list[str]) -> NewRows | None:
+def _unlabelled(table: Table, rows: Ints, ids: NDArray[Any], notes: list[str]) -> Ints:
     if len(rows):
         where = named(ids[rows]) if table.samples is not None else on_lines(table.lines(rows))
         notes.append(f"Left out of training for having no label: {counted(len(rows), 'row')} ({where}).")
-    rows = rows[table.kinds[rows].any(axis=1)]  # a broken line is not a row to classify
-    if not len(rows):
-        return None
-    values, row_notes = code_rows(table, rows, np.array(locate(dataset.features, table.columns)), dataset)
-    return NewRows(values, table.original(rows), ids[rows], notes=tuple(row_notes))
+    return rows[table.kinds[rows].any(axis=1)]  # a broken line is not a row to classify
 
 
 def _guess_label(

@@ -1,18 +1,15 @@
 """Things about a Dataset that would make its score misleading."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from knn_core.data.dataset import Dataset
-from knn_core.engine.threads import in_threads
+from knn_core.engine.copies import find_copies
 from knn_core.support.arrays import Floats, Ints
 from knn_core.support.wording import counted, listed, named, quoted
-from knn_core.tables.blocks import BLOCK, spans, spread
+from knn_core.tables.blocks import spread
 
 FEWEST_ROWS = 20  # with fewer, a column often separates the classes by chance
 MOST_FEATURES = 1_000  # among more, a perfect marker is a finding rather than a leak
-HASHED_FEATURES = 64
 
 
 def warnings_about(dataset: Dataset) -> list[str]:
@@ -63,20 +60,9 @@ def _decides(values: Floats, labels: Ints, categorical: bool) -> bool:
 
 
 def _disagreeing_duplicates(dataset: Dataset) -> Ints:
-    bits = dataset.values[:, :HASHED_FEATURES].view(np.uint64)
-    factors = np.array([pow(0x9E3779B97F4A7C15, power + 1, 2**64) for power in range(bits.shape[1])], np.uint64)
-    blocks = spans(len(bits), BLOCK // HASHED_FEATURES)
-    hashes = np.concatenate(in_threads(lambda span: (bits[span] ^ (bits[span] >> 32)) @ factors, blocks))
-    order = np.argsort(hashes)
-    clash = (np.diff(hashes[order]) == 0) & (np.diff(dataset.labels[order]) != 0)
-    rows = np.flatnonzero(np.isin(hashes, hashes[order[1:][clash]]))
-    rows = rows[~np.isnan(dataset.values[rows]).all(axis=1)]
-    if not len(rows):
-        return rows
-    whole_rows = dataset.values[rows].view(f"V{8 * len(dataset.features)}").ravel()
-    _, first, twin = np.unique(whole_rows, return_index=True, return_inverse=True)
-    labels = dataset.labels[rows]
-    return rows[np.isin(twin, twin[labels != labels[first][twin]])]
+    first = find_copies(dataset.values)[1].first_of
+    rows = np.flatnonzero(np.isin(first, first[dataset.labels != dataset.labels[first]]))
+    return rows[~np.isnan(dataset.values[rows]).all(axis=1)]
 
 
 def _is_measurement(dataset: Dataset) -> bool:

@@ -1,25 +1,20 @@
 """Results as CSV or Excel, safe to open in a spreadsheet, and written whole or not at all."""
 
-from __future__ import annotations
-
 import io
 import math
 import os
 import secrets
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from knn_core.engine.threads import in_threads
 from knn_core.support.errors import InputError
 from knn_core.tables.cells.kinds import matches
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 FORMULA = r"^\s*[-+=@].|^[\t\r]"
 SIGNED_NUMBER = r"^\s*[-+][$€£¥]?([\d.,' \x{a0}\x{202f}]+([eE][-+]?\d+)? ?[%€]?|(?i:inf))\s*$"

@@ -1,7 +1,5 @@
 """Matching the columns of a second file to those of the training file."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import replace
 from typing import Any
@@ -10,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knn_core.data.dataset import Dataset, NewRows
+from knn_core.support.arrays import Ints
 from knn_core.support.errors import InputError
+from knn_core.support.notes import NEW, noted
 from knn_core.support.wording import counted, named, quoted
-from knn_core.tables.build import Loaded
 from knn_core.tables.cells.categories import respell
 from knn_core.tables.cells.kinds import MISSING_NUMBER
 from knn_core.tables.genes.matrix import has_genes_in_rows, transpose
@@ -26,20 +25,20 @@ FEWEST_GENES = 1_000  # a table of samples in rows with this many numeric featur
 FEWEST_SHARED = 0.5
 
 
-def match_rows(table: Table, loaded: Loaded, sheet: Table | None = None) -> tuple[Dataset, NewRows]:
+def match_rows(table: Table, dataset: Dataset, sheet: Table | None = None) -> tuple[Dataset, NewRows]:
     """The training data, narrowed to the genes that both files have, and the rows of `table` coded like it."""
-    dataset = loaded.dataset
-    unturned = loaded.table.samples is not None and table.samples is None and table.asked.genes_in_rows is None
-    if unturned and has_genes_in_rows(table, loaded.table):  # it was the sample sheet that turned the training file
-        table = transpose(table, loaded.table)
+    schema = dataset.schema
+    unturned = schema.genes_in_rows and table.samples is None and table.asked.genes_in_rows is None
+    if unturned and has_genes_in_rows(table, schema):  # it was the sample sheet that turned the training file
+        table = transpose(table, schema)
     notes = [f"{table.name}: {note}" for note in table.notes]
     names = table.columns
-    if table.samples is None and not (table.layout.header and loaded.table.layout.header):
-        names = _names_by_position(table, loaded, notes)
+    if table.samples is None and not (table.layout.header and schema.named):
+        names = _names_by_position(table, dataset, notes)
     columns = np.array(locate(dataset.features, names))
 
-    if loaded.table.samples is not None or table.samples is not None or len(dataset.numeric) >= FEWEST_GENES:
-        dataset, columns = _shared_genes(table, loaded, columns, notes)
+    if schema.genes_in_rows or table.samples is not None or len(dataset.numeric) >= FEWEST_GENES:
+        dataset, columns = _shared_genes(table, dataset, columns, notes)
     elif (columns < 0).any():
         missing = [name for name, column in zip(dataset.features, columns, strict=True) if column < 0]
         raise InputError(
@@ -49,12 +48,19 @@ def match_rows(table: Table, loaded: Loaded, sheet: Table | None = None) -> tupl
 
     rows = np.arange(len(table))
     values, value_notes = code_rows(table, rows, columns, dataset)
-    id_column = locate([loaded.id_column], names)[0] if loaded.id_column else -1
+    id_column = locate([dataset.id_column], names)[0] if dataset.id_column else -1
     ids = row_ids(table, id_column if id_column >= 0 else _own_id_column(table, columns))
     used = set(columns.tolist())
     spare = {name: column for column, name in enumerate(names) if column not in used}
     labels = _labels(table, spare, dataset, sheet, notes)
-    return dataset, NewRows(values, table.original(rows), ids, labels, (*notes, *value_notes))
+    return dataset, NewRows(values, table.original(rows), ids, labels, noted(NEW, notes) + value_notes)
+
+
+def unlabelled_rows(table: Table, rows: Ints, dataset: Dataset) -> NewRows:
+    """Rows of the training file itself."""
+    values, notes = code_rows(table, rows, np.array(locate(dataset.features, table.columns)), dataset)
+    ids = row_ids(table, table.columns.index(dataset.id_column) if dataset.id_column in table.columns else None)
+    return NewRows(values, table.original(rows), ids[rows], notes=notes)
 
 
 def _own_id_column(table: Table, features: NDArray[Any]) -> int | None:
@@ -62,9 +68,9 @@ def _own_id_column(table: Table, features: NDArray[Any]) -> int | None:
     return None if column is None or column in features else column
 
 
-def _names_by_position(table: Table, loaded: Loaded, notes: list[str]) -> tuple[str, ...]:
+def _names_by_position(table: Table, dataset: Dataset, notes: list[str]) -> tuple[str, ...]:
     """Without names on both sides, the number of columns tells which of the training file's are there."""
-    dataset, known = loaded.dataset, loaded.table.columns
+    known = dataset.schema.columns
     if table.layout.header and -1 not in locate(dataset.features, table.columns):
         return table.columns
     unlabelled = tuple(name for name in known if name != dataset.label)
@@ -81,12 +87,12 @@ def _names_by_position(table: Table, loaded: Loaded, notes: list[str]) -> tuple[
 
 
 def _shared_genes(
-    table: Table, loaded: Loaded, columns: NDArray[Any], notes: list[str]
+    table: Table, dataset: Dataset, columns: NDArray[Any], notes: list[str]
 ) -> tuple[Dataset, NDArray[Any]]:
-    dataset, training = loaded.dataset, loaded.table
+    headings = dataset.schema.headings or dataset.schema.columns
     absent = [dataset.features[index] for index in np.flatnonzero(columns < 0)]
-    if table.headings != training.headings:
-        counts = Counter(training.headings) | Counter(table.headings)
+    if table.headings != headings:
+        counts = Counter(headings) | Counter(table.headings)
         twins = [
             index for index, column in enumerate(columns.tolist()) if column >= 0 and counts[table.headings[column]] > 1
         ]

@@ -1,7 +1,5 @@
 """Names of columns, classes and samples: tidying them and comparing them."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections import Counter

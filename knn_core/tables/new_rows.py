@@ -1,7 +1,5 @@
 """Rows to classify, coded as the training rows are, with a note on whatever sets them apart."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -10,6 +8,7 @@ from numpy.typing import NDArray
 
 from knn_core.data.dataset import UNSEEN, Dataset
 from knn_core.support.arrays import Floats, Ints
+from knn_core.support.notes import NEW, Note, noted
 from knn_core.support.wording import listed, named, quoted
 from knn_core.tables.blocks import gather, spread
 from knn_core.tables.cells.categories import respell
@@ -30,7 +29,7 @@ def row_ids(table: Table, column: int | None) -> NDArray[Any]:
     return pc.utf8_trim_whitespace(table.text(column)).to_numpy(zero_copy_only=False)
 
 
-def code_rows(table: Table, rows: Ints, columns: Ints, dataset: Dataset) -> tuple[Floats, list[str]]:
+def code_rows(table: Table, rows: Ints, columns: Ints, dataset: Dataset) -> tuple[Floats, tuple[Note, ...]]:
     """`columns` gives the table's column for each feature of the dataset."""
     numeric = np.array([name not in dataset.categories for name in dataset.features])
     values, notes = read_values(table, rows, columns, numeric)
@@ -48,7 +47,7 @@ def code_rows(table: Table, rows: Ints, columns: Ints, dataset: Dataset) -> tupl
     empty = np.flatnonzero(np.isnan(values[0]))
     if len(rows) > 1 and len(empty := empty[np.isnan(values[:, empty]).all(axis=0)]):
         notes.append(f"No new row has a usable value for {named(dataset.features[index] for index in empty)}.")
-    return values, notes + _scale_notes(dataset, values, np.flatnonzero(numeric))
+    return values, noted(NEW, notes + _scale_notes(dataset, values, np.flatnonzero(numeric)), warning=True)
 
 
 def _scale_notes(dataset: Dataset, values: Floats, columns: Ints) -> list[str]:

@@ -1,12 +1,12 @@
 """From bytes to a Table. The format is told by the content."""
 
-from __future__ import annotations
-
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 import pyarrow as pa
 
+from knn_core.data.schema import Schema
 from knn_core.support.errors import InputError
 from knn_core.support.wording import named, quoted
 from knn_core.tables.cells.decimals import settle_decimals
@@ -26,8 +26,8 @@ WRAPPED_LINES = re.compile(rb'("(?=[^\n]*[,;])(?:[^"\n]|"")*"\n){2}')
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def read_table(source: Source, options: ReadOptions = GUESS_ALL, like: Table | None = None) -> Table:
-    """Reads a file. `like` is the training table, which settles what a small second file leaves open."""
+def read_table(source: Source, options: ReadOptions = GUESS_ALL, like: Schema | None = None) -> Table:
+    """Reads a file. A second file is read `like` the training table."""
     try:
         return _read(source, options, like)
     except InputError as error:
@@ -38,7 +38,7 @@ def read_table(source: Source, options: ReadOptions = GUESS_ALL, like: Table | N
         raise InputError(f"{source.name}: The text cannot be split into cells. The file may be damaged.") from None
 
 
-def _read(source: Source, options: ReadOptions, like: Table | None) -> Table:
+def _read(source: Source, options: ReadOptions, like: Schema | None) -> Table:
     check_size(len(source.data))
     packed = source.data.startswith(b"\x1f\x8b")
     data = gunzip(source.data) if packed else source.data
@@ -46,7 +46,7 @@ def _read(source: Source, options: ReadOptions, like: Table | None) -> Table:
         raise InputError("The file is empty.")
     na_is_missing = options.na_is_missing
     if na_is_missing is None:
-        na_is_missing = bool(like and like.layout.na_is_missing)
+        na_is_missing = bool(like and like.na_is_missing)
     layout = ReadOptions(header=options.header, genes_in_rows=False, na_is_missing=na_is_missing)
     sheets: tuple[str, ...] = ()
     geo_line = None
@@ -69,7 +69,7 @@ def _read(source: Source, options: ReadOptions, like: Table | None) -> Table:
     if len(sheets) > 1 and not (options.sheet or source.sheet):
         notes = (f"Read the sheet {quoted(sheet)}. The workbook has {named(sheets)}.", *notes)
     table = replace(table, asked=options, format=kind + ", gzip" * packed, sheets=sheets, notes=notes)
-    table = settle_decimals(without_units(table, like), like.layout.decimal if like else None)
+    table = settle_decimals(without_units(table, like), like.decimal if like else None)
     if options.genes_in_rows or (options.genes_in_rows is None and (geo_line or matrix.has_genes_in_rows(table, like))):
         table = matrix.transpose(table, like)
         return geo.with_geo_characteristics(table) if geo_line else table
@@ -84,7 +84,16 @@ def _unwrapped(text: bytes) -> bytes:
     return "\n".join(raw.take(raw.starts).to_pylist()).encode() if raw.widths.max() == 1 else text
 
 
-def _separator(text: bytes, like: Table | None) -> str:
+def _separator(text: bytes, like: Schema | None) -> str:
     """A file that starts with just one of the training file's names has one column, whatever its cells hold."""
     first_line = text[:1000].partition(b"\n")[0].decode(errors="replace")
     return "\t" if like is not None and first_line.strip(' "') in like.columns else guess_separator(text)
+
+
+def sheets_of(source: Source) -> tuple[tuple[str, ...], str | None]:
+    """A workbook's sheets, and the one that is read. Any other file has none."""
+    if source.data.startswith(WORKBOOKS):
+        with suppress(InputError):
+            _, sheet, sheets = read_workbook(source.data, None)
+            return sheets, sheet
+    return (), None

@@ -1,25 +1,22 @@
 """A file once it is read: named columns, with a sample in each row."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from knn_core.data.schema import Schema
 from knn_core.support.arrays import Flags, Floats, Ints
 from knn_core.tables.cells.kinds import BLANK, PLAIN, TEXT, Kinds
 from knn_core.tables.formats.raw import RawTable
 from knn_core.tables.names import distinct_names
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 SAMPLE = "sample"
+SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", " ": "space", "|": "bar"}
 
 
 @dataclass(frozen=True)
@@ -68,6 +65,14 @@ class Table:
     def text_counts(self) -> Ints:
         return (self.kinds == TEXT).sum(axis=0, dtype=np.int32).astype(np.int64)
 
+    @cached_property
+    def schema(self) -> Schema:
+        rows, columns = np.nonzero(self.kinds[:200, :200] == TEXT)
+        words = self.raw.take(self.row_starts[rows] + self.column_starts[columns]).unique().to_pylist()
+        layout, mended = self.layout, () if self.headings == self.columns else self.headings
+        facts = (self.samples is not None, layout.decimal, bool(layout.na_is_missing), self.units)
+        return Schema(self.columns, tuple(words), bool(layout.header), mended, *facts)
+
     @property
     def mostly_numbers(self) -> Flags:
         return self.number_counts > self.text_counts
@@ -100,3 +105,16 @@ class Table:
         if self.samples is not None:
             arrays, names = [pa.array(self.samples, pa.string()).take(rows), *arrays], [SAMPLE, *names]
         return pa.table(arrays, names=distinct_names(names)[0]).to_pandas()
+
+    def describe(self) -> str:
+        """How the file was read."""
+        layout = self.layout
+        parts = [
+            self.format,
+            f"sheet {layout.sheet!r}" if layout.sheet else "",
+            f"{SEPARATORS.get(layout.separator, repr(layout.separator))}-separated" if layout.separator else "",
+            "decimal commas" if layout.decimal == "," else "",
+            "" if layout.header is None else f"names on line {layout.header}" if layout.header else "no column names",
+            "genes in rows" if layout.genes_in_rows else "",
+        ]
+        return ", ".join(filter(None, parts))

@@ -7,22 +7,24 @@ from typing import Any
 import streamlit as st
 
 from knn_core.analysis.projection import largest_k
-from knn_core.data.prepare import SCALES
+from knn_core.analysis.settings import automatic_k
+from knn_core.data.scaling import SCALINGS
 from knn_core.data.selection import RANKINGS
 from knn_core.data.transforms import TRANSFORMS, looks_like_counts
 from knn_core.distances import METRICS
+from knn_core.project.built_in import TITLES, UPLOAD
 from knn_core.support.errors import InputError
 from knn_core.support.wording import counted
+from knn_core.voting import TIES, WEIGHTINGS
 from pages.ui.playground.board import MAIN
-from pages.ui.playground.scene import TITLES, UPLOAD
-from pages.ui.state import visit
+from pages.ui.tabs import session
 from pages.ui.text import plain
 from pages.ui.widgets import bound, choice, optional_number
-from pages.ui.work import working
+from pages.ui.work import progress_bar
 
 METRIC_TITLES = {name: metric.title for name, metric in METRICS.items()}
-WEIGHT_TITLES = {"uniform": "Equal votes", "distance": "Nearer counts more"}
-TIE_TITLES = {"fair": "Fair", "first": "Textbook"}
+WEIGHT_TITLES = {name: weighting.title for name, weighting in WEIGHTINGS.items()}
+SCALE_TITLES = {name: scaling.title for name, scaling in SCALINGS.items()}
 
 _METRIC_HELP = "\n".join(f"- **{metric.title}**: {metric.idea}" for metric in METRICS.values())
 _TIE_HELP = (
@@ -40,62 +42,72 @@ def bar(key: str = "bar") -> Iterator[None]:
 
 def notice() -> None:
     """Say, once, what went wrong between runs."""
-    place, current = st.empty(), visit()
+    place, current = st.empty(), session()
     if current.notice:
         place.warning(plain(current.notice))
         current.notice = ""
 
 
 def data_picker(label: str = "Data", **options: Any) -> None:
-    current = visit()
-    titles = TITLES if current.files is None else {UPLOAD: f"Yours: {current.files.training.name}", **TITLES}
-    choice(label, current.board.scene.recipe.data, titles, current.choose_data, **{"width": 185} | options)
+    current = session()
+    titles = TITLES if current.uploaded is None else {UPLOAD: f"Yours: {current.uploaded.dataset.name}", **TITLES}
+    choice(label, current.project.data, titles, current.choose_data, **{"width": 185} | options)
 
 
 def _setter(name: str, side: int = MAIN) -> Callable[[Any], None]:
-    current = visit()
+    current = session()
     if side == MAIN:
-        return lambda value: current.set(**{name: value})
-    return lambda value: current.show(rival=current.board.asked(side).but(**{name: value}))
+        return lambda value: current.change(**{name: value})
+    return lambda value: current.show(rival=current.board.side(side).settings.but(**{name: value}))
 
 
-def k_slider(side: int = MAIN) -> None:
-    board, set_k = visit().board, _setter("k", side)
-    k = board.asked(side).k or 1
-    with working("Choosing K"), suppress(InputError):  # the plot will say what is wrong
-        k = board.settings(side).k or 1
-    bounds = {"min_value": 1, "max_value": max(2, k, largest_k(len(board.training)))}
-    bound(st.slider, "K (neighbours)", k, set_k, key=f"k {side}", **bounds)
-    automatic, hint = board.asked(side).k is None, "Choose K by cross-validation"
-    bound(st.toggle, "Auto", automatic, lambda on: set_k(None if on else k), key=f"auto {side}", help=hint)
+def k_control(side: int = MAIN, slider: bool = True) -> None:
+    current, set_k = session(), _setter("k", side)
+    board, asked = current.board, current.board.side(side).settings
+    k = asked.k or 1
+    with progress_bar("Choosing K"), suppress(InputError):  # the page will say what is wrong
+        k = (board.settings(side) if slider else board.project.fitting.choice().settings).k or 1
+    if slider:
+        largest = max(2, k, largest_k(len(board.training)))
+        bound(st.slider, "K (neighbours)", k, set_k, key=f"k {side}", min_value=1, max_value=largest)
+    else:
+        bound(st.number_input, "K", k, set_k, help="How many neighbours vote.", min_value=1, width=130)
 
+    def set_automatic(on: bool) -> None:
+        set_k(None if on else k)
+        if not on and side == MAIN:  # the data chose this K, and its score must still allow for that
+            current.change(tuned=automatic_k(asked))
 
-def k_field() -> None:
-    options = {"min_value": 1, "placeholder": "automatic", "width": 170}
-    hint = "How many neighbours vote. Leave it empty to choose by cross-validation."
-    bound(optional_number, "K", visit().board.fitting().k, _setter("k"), help=hint, **options)
+    bound(st.toggle, "Auto", asked.k is None, set_automatic, key=f"auto {side}", help="Choose K by cross-validation")
 
 
 def metric_picker(side: int = MAIN) -> None:
-    metric = visit().board.asked(side).metric
+    metric = session().board.side(side).settings.metric
     choice(
         "Distance", metric, METRIC_TITLES, _setter("metric", side), key=f"metric {side}", help=_METRIC_HELP, width=150
     )
     if metric == "minkowski":
-        bounds = {"min_value": 1.0, "max_value": 100.0, "step": 0.5, "format": "%g", "width": 70}
-        bound(st.number_input, "p", float(visit().board.asked(side).p), _setter("p", side), key=f"p {side}", **bounds)
+        bounds: dict[str, Any] = {"min_value": 1.0, "max_value": 100.0, "step": 0.5, "format": "%g", "width": 70}
+        bound(
+            st.number_input,
+            "p",
+            float(session().board.side(side).settings.p),
+            _setter("p", side),
+            key=f"p {side}",
+            **bounds,
+        )
 
 
 def more_settings(side: int = MAIN) -> None:
-    board = visit().board
-    settings, features = board.asked(side), len(board.source.features)
+    board = session().board
+    settings, features = board.side(side).settings, len(board.project.unedited.features)
 
     def pick(label: str, name: str, titles: dict[str, str], **options: Any) -> None:
         choice(label, getattr(settings, name), titles, _setter(name, side), key=f"{name} {side}", **options)
 
     with st.popover("Settings", key=f"settings {side}"):
         pick("Votes", "weights", WEIGHT_TITLES, widget=st.segmented_control, required=True)
-        pick("Ties", "ties", TIE_TITLES, widget=st.segmented_control, required=True, help=_TIE_HELP)
+        pick("Ties", "ties", TIES, widget=st.segmented_control, required=True, help=_TIE_HELP)
         hint = "Divide each vote by the size of its class, so that a rare class can win."
         bound(
             st.toggle,
@@ -105,33 +117,42 @@ def more_settings(side: int = MAIN) -> None:
             key=f"balance {side}",
             help=hint,
         )
-        pick("Scaling", "scale", SCALES, help="Puts features with different units on an equal footing.")
+        pick("Scaling", "scale", SCALE_TITLES, help="Puts features with different units on an equal footing.")
         if side == MAIN and (features > 2 or settings.transform != "none" or settings.top_features):
             pick("Logarithm, for counts", "transform", TRANSFORMS)
-            options = {"min_value": 1, "placeholder": f"all {features:,}"}
+            placeholder = f"all {features:,}"
             hint = "They are chosen from the training rows, afresh in every fold."
             top, set_top = settings.top_features, _setter("top_features")
-            bound(optional_number, "Keep only the best features", top, set_top, help=hint, **options)
+            optional_number("Keep only the best features", top, set_top, help=hint, placeholder=placeholder)
             if settings.top_features:
                 pick("Best by", "ranking", RANKINGS, widget=st.segmented_control, required=True)
 
 
+def folds_field() -> None:
+    current = session()
+    split = current.project.split
+    bounds: dict[str, Any] = {"min_value": 2, "max_value": max(50, split.folds), "width": 120}
+    bound(st.number_input, "Folds", split.folds, lambda folds: current.change(split=split.kind, folds=folds), **bounds)
+
+
 def model_bar() -> None:
     """For the pages whose results take a while, where K is typed."""
-    k_field()
+    k_control(slider=False)
     metric_picker()
     more_settings()
 
 
 def suggestions() -> None:
     """Offer what gene expression usually needs."""
-    current = visit()
-    dataset, settings = current.board.source, current.board.scene.settings
+    current = session()
+    dataset, settings = current.project.unedited, current.project.settings
     with st.container(horizontal=True, vertical_alignment="center"):
-        if settings.transform == "none" and current.board.memo.get("counts", None, lambda: looks_like_counts(dataset)):
+        if settings.transform == "none" and current.project.memo.call(looks_like_counts, dataset):
             st.markdown("These values look like raw counts.", width="content")
-            st.button("Use log counts per million", on_click=lambda: current.set(transform="log-cpm"), type="primary")
-            st.button("Use log2(x + 1)", on_click=lambda: current.set(transform="log2"))
+            st.button(
+                "Use log counts per million", on_click=lambda: current.change(transform="log-cpm"), type="primary"
+            )
+            st.button("Use log2(x + 1)", on_click=lambda: current.change(transform="log2"))
         elif settings.top_features is None and len(dataset.features) > _MANY_FEATURES:
             st.markdown(f"Among {counted(len(dataset.features), 'feature')}, most may be noise.", width="content")
-            st.button("Keep the best 50", on_click=lambda: current.set(top_features=50))
+            st.button("Keep the best 50", on_click=lambda: current.change(top_features=50))

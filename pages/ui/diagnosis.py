@@ -5,15 +5,13 @@ from collections.abc import Callable
 import streamlit as st
 
 from knn_core.analysis import diagnosis
-from knn_core.analysis.model import Model
-from knn_core.analysis.splits import Split, make_folds
 from knn_core.output.figures import features, scoring
-from knn_core.project.workflow import Evaluation
+from knn_core.project.evaluation import Evaluation
 from knn_core.support.wording import counted
 from pages.ui import downloads
 from pages.ui.scoring import row_list
-from pages.ui.state import visit
-from pages.ui.work import working
+from pages.ui.tabs import session
+from pages.ui.work import progress_bar
 
 _MOST_ROWS = 1_000
 _HEATMAP_FEATURES = 40
@@ -22,10 +20,8 @@ _HEATMAP_FEATURES = 40
 def doubtful_labels(evaluation: Evaluation, open_row: Callable[[int], None]) -> None:
     """`open_row` gets a position in the evaluation's dataset."""
     dataset = evaluation.dataset
-    with working("Asking each row's neighbours"):
-        table = visit().board.memo.get(
-            "suspects", evaluation, lambda: diagnosis.suspects(Model(dataset, evaluation.settings))
-        )
+    with progress_bar("Asking each row's neighbours"):
+        table = session().project.memo.call(diagnosis.suspects, dataset, evaluation.settings)
     checked = f", of {diagnosis.MOST_CHECKED_ROWS:,} checked," if len(dataset) > diagnosis.MOST_CHECKED_ROWS else ""
     st.markdown(
         f"**{counted(len(table), 'training row')}**{checked} got a tenth of the vote or less for their own label from "
@@ -56,16 +52,15 @@ def feature_report(evaluation: Evaluation) -> None:
 
 
 def _importance(evaluation: Evaluation) -> None:
-    current, dataset, settings = visit(), evaluation.dataset, evaluation.settings
+    current, dataset, settings = session(), evaluation.dataset, evaluation.settings
     st.subheader("Which features matter?")
     st.caption("Shuffle one feature among the held-out rows, and see how far the accuracy falls.")
-    wanted = (dataset.digest, settings) if "importance" in current.choices else None
-    if wanted is None or current.choices["importance"] != wanted:
-        st.button("Measure it", on_click=lambda: current.choices.update(importance=(dataset.digest, settings)))
+    wanted = (dataset.fingerprint, settings) if "importance" in current.controls else None
+    if wanted is None or current.controls["importance"] != wanted:
+        st.button("Measure it", on_click=lambda: current.controls.update(importance=(dataset.fingerprint, settings)))
         return
-    with working("Shuffling each feature"):
-        measure = lambda: diagnosis.importance(dataset, settings, make_folds(dataset, Split(), settings.seed))  # noqa: E731
-        table = current.board.memo.get("importance", wanted, measure)
+    with progress_bar("Shuffling each feature"):
+        table = current.project.memo.call(diagnosis.importance, dataset, settings)
     downloads.chart(scoring.ranked_bars(table["feature"], table["fall"], "Fall in accuracy", table["sd"]), "importance")
     if len(table) < len(dataset.features):
         st.caption(

@@ -1,19 +1,18 @@
 """The classified rows, and the selected one among its neighbours."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import streamlit as st
 
 from knn_core.analysis.contributions import contributions
 from knn_core.output.figures.features import distance_parts
-from knn_core.project.workflow import Classification
+from knn_core.project.classification import Classification
+from knn_core.project.project import Project
 from pages.ui import downloads
 from pages.ui.playground.board import Board
-from pages.ui.playground.plot import Plot
-from pages.ui.playground.scene import UPLOAD, Scene, scene_of
-from pages.ui.state import visit
+from pages.ui.playground.plot import side_plot
+from pages.ui.playground.view import View
+from pages.ui.tabs import session
 from pages.ui.widgets import one_of
 from pages.ui.work import fragment
 
@@ -26,7 +25,8 @@ _HINTS = {
 }
 
 
-def browse(result: Classification, table: pd.DataFrame) -> None:
+def browse(project: Project, result: Classification) -> None:
+    table, controls = result.table, session().controls
     rows, doubtful = np.arange(len(table)), np.flatnonzero(result.evidence.doubtful)
     with st.container(horizontal=True, vertical_alignment="center"):
         if 0 < len(doubtful) < len(rows):
@@ -59,25 +59,20 @@ def browse(result: Classification, table: pd.DataFrame) -> None:
         on_select="rerun",
         selection_mode="single-row-required",
         key=f"classified {len(rows)} {rows[0]}",
+        selection_default={"selection": {"rows": np.flatnonzero(rows == controls.get("row")).tolist() or [0]}},
     )
-    _row_view(result, int(rows[min([*picked.selection.rows, 0][0], len(rows) - 1)]))
-
-
-def _board(result: Classification) -> Board:
-    """The model's own data is already transformed."""
-    model = result.evidence.model
-    scene: Scene = scene_of(UPLOAD).but(settings=model.settings.but(transform="none"))
-    return Board(scene, replace(model.dataset, notes=()))
+    controls["row"] = int(rows[min([*picked.selection.rows, 0][0], len(rows) - 1)])
+    _row_view(project, result, controls["row"])
 
 
 @fragment
-def _row_view(result: Classification, row: int) -> None:
-    memo, model = visit().board.memo, result.evidence.model
-    plot = Plot.called("row", full=False, fixed=True, subject=f"Row {result.new.ids[row]}")
-    base = memo.get("row board", model, lambda: _board(result))
-    shown = memo.get("row shown", (base, row), lambda: [base.showing(point=tuple(result.values[row].tolist()))])
-    shown[0] = board = plot.listen(shown[0])
-    plot.draw(board)
+def _row_view(project: Project, result: Classification, row: int) -> None:
+    def make(last: Board | None) -> Board:
+        view = View(point=tuple(result.values[row].tolist()))
+        return Board(project, view, memo=last.memo) if last else Board(project, view)
+
+    screen = {"fixed": True, "subject": f"Row {result.new.ids[row]}", "min_share": project.min_share}
+    board = side_plot("row", (result, row), make, **screen)
     if (why := (answer := board.answer()).why) is not None:
         st.subheader("Each feature's part in the distances")
         nearest = why.neighbors[:_MOST_PARTS]

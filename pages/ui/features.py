@@ -9,9 +9,10 @@ import streamlit as st
 
 from knn_core.data.dataset import Dataset
 from knn_core.support.arrays import Floats
-from knn_core.support.limits import MAX_MAGNITUDE
 from pages.ui.text import plain
-from pages.ui.widgets import bound, choice, optional_number, remembered
+from pages.ui.widgets import choice, optional_number, remembered
+
+_MISSING = -1
 
 
 def narrowed(names: Sequence[str], most: int, key: str, what: str = "feature") -> list[int]:
@@ -30,7 +31,7 @@ def feature_fields(dataset: Dataset, values: Floats, change: Callable[[Floats], 
 
     def set_feature(feature: int, value: float | None) -> None:
         changed = values.copy()
-        changed[feature] = math.nan if value is None else min(MAX_MAGNITUDE, max(-MAX_MAGNITUDE, value))
+        changed[feature] = math.nan if value is None or (type(value), value) == (int, _MISSING) else value
         change(changed)
 
     shown = narrowed(dataset.features, 8 * across, key)
@@ -38,11 +39,14 @@ def feature_fields(dataset: Dataset, values: Floats, change: Callable[[Floats], 
         if place % across == 0:
             columns = st.columns(across)
         name, value, set_this = dataset.features[feature], float(values[feature]), partial(set_feature, feature)
-        options = {"key": f"{key} {feature} {name in dataset.categories}", "placeholder": "missing"}
         with columns[place % across]:
             if name in dataset.categories:
-                code = int(value) if 0 <= value < len(dataset.categories[name]) else None
-                choice(plain(name), code, dict(enumerate(dataset.categories[name])), set_this, index=None, **options)
+                titles = {**dict(enumerate(dataset.categories[name])), _MISSING: "(missing)"}
+                choice(
+                    plain(name), int(value) if value in titles else _MISSING, titles, set_this, key=f"{key} {feature}"
+                )
             else:
                 number = None if math.isnan(value) else value
-                bound(optional_number, plain(name), number, set_this, step=1.0, format="%g", **options)
+                optional_number(
+                    plain(name), number, set_this, False, key=f"{key} number {feature}", placeholder="missing"
+                )

@@ -6,11 +6,13 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from knn_core.project.files import SEPARATORS, Files, describe_reading
-from knn_core.tables import Choices, Loaded
+from knn_core.project.files import Files
+from knn_core.tables import Loaded
+from knn_core.tables.table import SEPARATORS
 from pages.ui.features import narrowed
+from pages.ui.session import TRAINING
 from pages.ui.sources import sample_sheet
-from pages.ui.state import visit
+from pages.ui.tabs import session
 from pages.ui.text import plain, small_table
 from pages.ui.widgets import bound, choice, optional_number
 
@@ -20,16 +22,12 @@ _GUESS = "guess"
 
 
 def _choose(files: Files, **changes: Any) -> None:
-    visit().upload(files.but(choices=replace(files.choices, **changes)))
+    session().use(replace(files, choices=replace(files.choices, **changes)))
 
 
-def layout_controls(files: Files, expanded: bool) -> None:
+def layout_controls(files: Files) -> None:
     def read_with(name: str, value: Any) -> None:
-        reading = replace(files.reading, **{name: None if value == _GUESS else value})
-        # Columns chosen by name may not exist once the file is cut differently.
-        visit().upload(
-            files.but(reading=reading, choices=files.choices if name in ("decimal", "na_is_missing") else Choices())
-        )
+        session().read_again(files, reading=replace(files.reading, **{name: None if value == _GUESS else value}))
 
     def pick(label: str, name: str, titles: dict[Any, str]) -> None:
         asked = getattr(files.reading, name)
@@ -42,27 +40,20 @@ def layout_controls(files: Files, expanded: bool) -> None:
         )
 
     table = files.table_if_readable
-    title = "How to read the file" if table is None else f"Read as {describe_reading(table)}"
+    title = "How to read the file" if table is None else f"Read as {table.describe()}"
     sheets = () if table is None else table.sheets
-    with st.expander(plain(title), expanded=expanded), st.container(horizontal=True):
+    with st.expander(plain(title)), st.container(horizontal=True):
         if sheets or files.reading.sheet:
             pick("Sheet", "sheet", {name: name for name in sheets or [str(files.reading.sheet)]})
         else:
             pick("Separator", "separator", {mark: word.title() for mark, word in SEPARATORS.items()})
         pick("Decimal mark", "decimal", {".": "Point: 1,234.5", ",": "Comma: 1.234,5"})
-        options = {
-            "min_value": 0,
+        options: dict[str, Any] = {
             "placeholder": "Work it out",
             "help": "0 if the columns have no names.",
             "width": 190,
         }
-        bound(
-            optional_number,
-            "Line of the column names",
-            files.reading.header,
-            lambda v: read_with("header", v),
-            **options,
-        )
+        optional_number("Line of the column names", files.reading.header, lambda v: read_with("header", v), **options)
         pick("Each row is", "genes_in_rows", {False: "A sample", True: "A gene"})
         pick("NA and None in text", "na_is_missing", {False: "Are values", True: "Are missing"})
 
@@ -70,7 +61,7 @@ def layout_controls(files: Files, expanded: bool) -> None:
 def label_picker(files: Files, label: str | None, likely: tuple[str, ...] = (), guessed: bool = False) -> None:
     names = dict.fromkeys([*filter(None, [label]), *likely, *files.label_columns[:_MOST_OPTIONS]])
     title = "Label (a guess)" if guessed else "Label"
-    options = {"key": "label", "index": None, "help": "The column of classes to predict."}
+    options = {"key": "label", "help": "The column of classes to predict."}
     choice(title, label, {name: name for name in names}, lambda name: _choose(files, label=name), **options)
 
 
@@ -79,7 +70,7 @@ def column_controls(files: Files) -> None:
     dataset = loaded.dataset
     left, middle, right = st.columns([1, 3, 1])
     with left:
-        label_picker(files, dataset.label, loaded.label_options[:_MOST_OPTIONS], loaded.label_guessed)
+        label_picker(files, dataset.label, loaded.label_options[:_MOST_OPTIONS], not files.choices.label)
     with middle:
         _feature_picker(files, loaded)
     with right:
@@ -99,7 +90,8 @@ def _feature_picker(files: Files, loaded: Loaded) -> None:
 
     def use(added: set[str], removed: set[str]) -> None:
         keep, ignore = ({*choices.keep} | added) - removed, ({*choices.ignore} | removed) - added
-        _choose(files, label=dataset.label, keep=tuple(sorted(keep)), ignore=tuple(sorted(ignore)))
+        only = choices.features and tuple(name for name in (*choices.features, *added) if name not in removed)
+        _choose(files, label=dataset.label, features=only, keep=tuple(sorted(keep)), ignore=tuple(sorted(ignore)))
 
     if len(dataset.features) <= _MOST_CHIPS:
         used = set(dataset.features)
@@ -115,23 +107,25 @@ def _feature_picker(files: Files, loaded: Loaded) -> None:
     st.space(1)
     with st.popover(f"Features: {len(dataset.features):,}"):
         found = [dataset.features[j] for j in narrowed(dataset.features, _MOST_OPTIONS, "leave out")]
-        choice("Leave one out", None, {name: name for name in found}, lambda name: use(set(), {name}), index=None)
+        choice("Leave one out", None, {name: name for name in found}, lambda name: use(set(), {name}))
         back = {name: name for name in dict.fromkeys([*choices.ignore, *unused[:_MOST_OPTIONS]])}
-        choice("Put one back", None, back, lambda name: use({name}, set()), index=None)
+        choice("Put one back", None, back, lambda name: use({name}, set()))
 
 
 def refusal() -> None:
     """Why the latest upload cannot be used, with the controls that might mend it."""
-    current = visit()
-    if (draft := current.draft) is None:
+    current = session()
+    if TRAINING not in current.refused:
         return
+    draft, unfinished = current.draft, current.needs_sample_sheet
     with st.container(border=True):
-        (st.info if current.needs_sample_sheet and draft.sample_sheet is None else st.error)(plain(current.problem))
-        if current.needs_sample_sheet:
+        (st.info if draft and unfinished and not draft.sample_sheet else st.error)(plain(current.refused[TRAINING].why))
+        if draft and unfinished:
             sample_sheet(draft)
-        st.caption(f"You are still working with {plain(current.board.source.name)}.")
-        if draft.label_columns:
+        st.caption(f"You are still working with {plain(current.project.dataset.name)}.")
+        if draft and draft.label_columns:
             label_picker(draft, draft.choices.label)
             st.dataframe(draft.table.preview(5, 12), hide_index=True)
-        layout_controls(draft, expanded=False)
-        st.button("Dismiss", on_click=lambda: setattr(current, "draft", None))
+        if draft:
+            layout_controls(draft)
+        st.button("Dismiss", on_click=lambda: current.dismiss(TRAINING))

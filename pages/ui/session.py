@@ -1,156 +1,268 @@
-"""One visitor's data and choices, which carry across the pages. Nothing here is shared between visitors."""
+"""One tab's project and view, which carry across the pages, and what is kept when it turns to other data."""
 
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
+from urllib.parse import parse_qsl
 
 import numpy as np
 import pandas as pd
 
 from knn_core.analysis.settings import Grid, Settings
-from knn_core.data.dataset import Dataset, NewRows
-from knn_core.data.edits import Edit
+from knn_core.data.dataset import Dataset
+from knn_core.data.edits import Edit, edits_fit
 from knn_core.data.generators import Recipe
-from knn_core.project.files import Files, rows_for
+from knn_core.project.built_in import UPLOAD, usual_settings
+from knn_core.project.files import Files
+from knn_core.project.link import Query, from_query
+from knn_core.project.options import SECOND_TABLES
+from knn_core.project.project import Project
+from knn_core.project.saved import is_saved
 from knn_core.support.arrays import Floats
 from knn_core.support.errors import InputError
-from knn_core.tables import Source
+from knn_core.support.memo import Memo
+from knn_core.tables import Choices, Source
 from pages.ui.playground.board import Board
-from pages.ui.playground.scene import TYPED, UPLOAD, Scene, built_in, typed_point, usual_settings
+from pages.ui.playground.view import TOO_LARGE, View, view_from
+
+TRAINING, LESSON = "training", "Lesson"
 
 _REMEMBERED = 20  # datasets whose edits and settings are kept after the visitor turns to others
 
 
+class Refusal(NamedTuple):
+    """A table that could not be used. It is kept, so that another choice can mend it."""
+
+    table: Any  # Files, or a Source
+    why: str
+
+
 class _Kept(NamedTuple):
-    scene: Scene
+    edits: tuple[Edit, ...]
+    settings: Settings
     adopted: tuple[Grid, Settings] | None
-    was_tuned: bool
+    whole: bool  # whether all the settings belong to this data, as when they were tuned on it
+    view: View
+    uploaded: bool
 
 
 @dataclass(eq=False)
-class Visit:
-    board: Board = field(default_factory=lambda: Board.of(Scene()))
-    files: Files | None = None  # the last upload that could be used
-    draft: Files | None = None  # a later one that could not, kept so that its guesses can be overruled
-    problem: str = ""  # why not
+class Session:
+    board: Board = field(default_factory=lambda: Board.of(Recipe.data))
+    uploaded: Project | None = None  # the last upload that could be used
+    refused: dict[str, Refusal] = field(default_factory=dict)  # by purpose: TRAINING, "new" or "test"
     notice: str = ""  # something to tell the visitor once
-    second: dict[str, Source] = field(default_factory=dict)  # the "new" rows to classify, and the "test" table
-    choices: dict[str, Any] = field(default_factory=dict)  # what each page's own controls are set to
-    recipes: dict[str, Recipe] = field(default_factory=dict)  # the last recipe of each built-in dataset
-    _kept: dict[str, _Kept] = field(default_factory=dict)
+    controls: dict[str, Any] = field(default_factory=dict)  # what each page's own controls are set to
+    boards: dict[str, tuple[Any, Board]] = field(default_factory=dict)  # of the plots outside the Playground
+    downloads: dict[str, Callable[[], bytes | str]] = field(default_factory=dict)  # those on the page now
+    _recipes: dict[str, Recipe] = field(default_factory=dict)  # the last of each built-in dataset
+    _kept: dict[str, _Kept] = field(default_factory=dict)  # by the data's fingerprint
+    _choices: dict[tuple[str, ...], Choices] = field(default_factory=dict)  # for each way of cutting the upload
 
     @property
-    def files_in_use(self) -> Files | None:
-        return self.files if self.board.scene.recipe.data == UPLOAD else None
+    def project(self) -> Project:
+        return self.board.project
+
+    @property
+    def files(self) -> Files | None:
+        """The upload that is in use."""
+        return self.project.source if isinstance(self.project.source, Files) else None
+
+    @property
+    def draft(self) -> Files | None:
+        """An upload that is not usable yet."""
+        table = self.refused[TRAINING].table if TRAINING in self.refused else None
+        return table if isinstance(table, Files) else None
 
     @property
     def needs_sample_sheet(self) -> bool:
         return self.draft is not None and self.draft.is_matrix
 
+    @property
+    def has_uploads(self) -> bool:
+        return bool(self.uploaded or self.refused or self.project.new or self.project.test or self.project.saved)
+
+    def copy(self) -> "Session":
+        other = copy(self)
+        vars(other).update({name: dict(value) for name, value in vars(self).items() if isinstance(value, dict)})
+        return other
+
+    def dismiss(self, purpose: str) -> None:
+        self.refused.pop(purpose, None)
+
     def show(self, **changes: Any) -> None:
         self.board = self.board.showing(**changes)
 
-    def set(self, **changes: Any) -> None:
-        self.board = self.board.set_to(self.board.scene.settings.but(**changes))
-
-    def adopt(self, settings: Settings, grid: Grid) -> None:
-        self.board = replace(self.board.set_to(settings), adopted=(grid, settings))
+    def change(self, **options: Any) -> None:
+        self.board = self.board.but(**options)
 
     def look_at(self, dataset: Dataset, row: int | Floats) -> None:
         """Make the new point one of the rows of `dataset`, or these values of its features."""
         if isinstance(row, np.ndarray):
-            values = pd.Series(row, dataset.features).reindex(self.board.source.features)
+            values = pd.Series(row, dataset.features).reindex(self.project.dataset.features)
             self.show(point=tuple(values.tolist()), row=None, window=None, hidden=False)
         else:
             self.show(point=None, row=int(dataset.row_serials[row]), window=None, hidden=False)
 
     def choose_data(self, name: str) -> None:
-        if name == UPLOAD and self.files is not None:
-            self._turn_to(Recipe(UPLOAD), self.files.loaded.dataset)
+        if name == UPLOAD and self.uploaded is not None:
+            self._turn_to(self.uploaded)
         else:
-            self.generate(self.recipes.get(name, Recipe(name, n=60) if name == "expression" else Recipe(name)))
+            self.generate(self._recipes.get(name, Recipe(name, n=60) if name == "expression" else Recipe(name)))
 
     def generate(self, recipe: Recipe) -> None:
-        self._turn_to(recipe, built_in(recipe))
-        if recipe.data == TYPED and (point := typed_point(recipe.table)):
-            self.show(point=point)
+        self._turn_to(Project.of(recipe))
+        if asked := self.project.unlabelled():
+            self.show(point=tuple(asked.values[0].tolist()))
 
-    def upload(self, files: Files) -> None:
-        """Use these files or, if they cannot be used, keep the data as it is and remember why."""
-        try:
-            dataset = files.loaded.dataset
-        except InputError as error:
-            self.draft, self.problem = files, str(error)
-            return
-        same_table = self.files_in_use is not None and self.files_in_use.training is files.training
-        self._turn_to(Recipe(UPLOAD), dataset, same_table)
-        self.files = files
+    def upload(self, source: Source) -> None:
+        """A table to learn from, or a saved project."""
+        if not is_saved(source):
+            self._choices = {}
+            return self.use(Files(source))
+        with self._refusing(TRAINING, source):
+            project = Project.open(source)
+            assert project.saved is not None
+            view = View()
+            with suppress(InputError):
+                view = view_from(dict(parse_qsl(project.saved.view)), project)
+            self.open(Board(project, view))
+        return None
 
-    def open(self, scene: Scene) -> None:
-        board = Board.of(scene)
-        self._remember()
-        self.board = board
+    def use(self, files: Files) -> None:
+        """These files or, if they cannot be used, the data as it is and the reason why."""
+        with self._refusing(TRAINING, files):
+            self._turn_to(Project.of(files))
+
+    def read_again(self, files: Files, **changes: Any) -> None:
+        """With another layout or sample sheet. Each choice of columns stays for as long as its column is there."""
+        self._choices[files.label_columns] = files.choices
+        changed = replace(files, **changes)
+        earlier = self._choices.get(changed.label_columns)
+        changed = replace(changed, choices=earlier) if earlier else changed.within_its_columns()
+        if not earlier and changed.choices != files.choices:
+            self.notice = "Some columns that you chose are not there now. They come back if you undo that change."
+        self.use(changed)
 
     def give(self, purpose: str, source: Source) -> None:
-        """A second table. As on the command line, the column that it lacks helps to guess the label."""
-        self.second[purpose] = source
-        files = self.files_in_use
-        if files is not None and files.loaded.label_guessed and not self.board.scene.edits:
-            with suppress(InputError):
-                if (both := files.but(new=source)).loaded.dataset.label != files.loaded.dataset.label:
-                    self.upload(both)
+        """A table of new or test rows. It replaces the last one only if it fits."""
+        with self._refusing(purpose, source):
+            self._take(purpose, source)
 
-    def rows(self, purpose: str) -> tuple[Dataset, NewRows]:
-        """The training data and the rows of the second table or, without one, those whose label is blank."""
-        key = (self.board.dataset, self.files_in_use, self.second.get(purpose))
-        return self.board.memo.get(("rows", purpose), key, lambda: rows_for(*key))
+    def open(self, board: Board) -> None:
+        """A whole scene. Second tables stay, unless it brings its own."""
+        self._remember()
+        seconds: dict[str, Any] = {
+            name: getattr(board.project, name) or getattr(self.project, name) for name in SECOND_TABLES
+        }
+        self._settle(replace(board, project=replace(board.project, **seconds)))
+
+    def open_path(self, path: str) -> None:
+        with self._noticing():
+            self.upload(Source.from_path(path))
+
+    def open_link(self, query: Query) -> None:
+        if query.get("lesson", "").isdecimal():
+            self.controls[LESSON] = int(query["lesson"][:3])
+        with self._noticing(f" This is {'your last' if self.board.address else 'the default'} scene instead."):
+            if query.get("data") == UPLOAD:
+                if self.uploaded is None:
+                    raise InputError(
+                        "An upload is never part of a link, and this tab has none. Upload it again on the Data page."
+                    )
+                if self.files is None:
+                    self.choose_data(UPLOAD)
+            elif TOO_LARGE in query:
+                raise InputError("That scene was too large for an address. Open its saved project, if you have one.")
+            elif query.keys() - {"lesson"}:
+                self.open(Board(project := from_query(query), view_from(query, project)))
+
+    def forget_uploads(self) -> None:
+        drawn = replace(self.project, new=None, test=None, saved=None, memo=Memo())
+        board = Board.of(Recipe.data) if self.files else Board(drawn, self.board.view)
+        kept = {name: value for name, value in self._kept.items() if not value.uploaded}
+        vars(self).update(
+            vars(Session(board, notice="Your uploads are forgotten.", _recipes=self._recipes, _kept=kept))
+        )
+
+    @contextmanager
+    def _refusing(self, purpose: str, table: Any) -> Iterator[None]:
+        try:
+            yield
+            self.dismiss(purpose)
+        except InputError as error:
+            self.refused[purpose] = Refusal(table, str(error))
+
+    @contextmanager
+    def _noticing(self, instead: str = "") -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.notice = f"{error}{instead}"
+
+    def _take(self, purpose: str, source: Source) -> None:
+        """As on the command line, the column that a second table lacks helps to guess the label."""
+        project = self.project.but(**{purpose: source}, split=self.project.split.kind)
+        self.board = replace(self.board, project=project) if project.source is self.project.source else Board(project)
+        self.uploaded = self._bare(project) if self.files else self.uploaded
+
+    @staticmethod
+    def _bare(project: Project) -> Project:
+        return replace(project, dataset=project.unedited, edits=(), new=None, test=None, memo=Memo())
+
+    def _settle(self, board: Board) -> None:
+        """Turn to other data, which a second table may now fit."""
+        self.board = board
+        self.dismiss(TRAINING)
+        self.uploaded = self._bare(board.project) if self.files else self.uploaded
+        for purpose in SECOND_TABLES:
+            if source := getattr(self.project, purpose):
+                with suppress(InputError):  # its page says why it no longer fits
+                    self._take(purpose, source)
+            if purpose in self.refused:
+                self.give(purpose, self.refused[purpose].table)
 
     def _remember(self) -> None:
-        board, settings = self.board, self.board.scene.settings
-        self.recipes[board.scene.recipe.data] = board.scene.recipe
-        if board.scene.edits or board.adopted or settings.transform != "none" or settings.top_features:
-            self._kept[board.source.digest] = _Kept(board.scene, board.adopted, board.tuned is not None)
-            self._kept = dict(list(self._kept.items())[-_REMEMBERED:])
+        project, settings = self.project, self.project.settings
+        if isinstance(project.source, Recipe):
+            self._recipes[project.data] = project.source
+        if project.edits or project.adopted or project.saved or settings.transform != "none" or settings.top_features:
+            whole = bool(project.tuned or project.saved)
+            kept = _Kept(project.edits, settings, project.adopted, whole, self.board.view, self.files is not None)
+            self._kept = dict([*self._kept.items(), (project.unedited.fingerprint, kept)][-_REMEMBERED:])
 
-    def _turn_to(self, recipe: Recipe, dataset: Dataset, same_table: bool = False) -> None:
+    def _turn_to(self, fresh: Project) -> None:
         self._remember()
-        old, before, adopted = self.board.scene, self.board.source, self.board.adopted
-        related = same_table or recipe.data == old.recipe.data != UPLOAD
-        same_columns = related and (dataset.features, dataset.categories) == (before.features, before.categories)
-        scene = old.but(recipe=recipe, edits=(), row=None, window=None)
-        if not same_columns:
-            scene = scene.but(point=None, axes=None)
-        if not related:
-            scene, adopted = scene.but(settings=_carried_over(self.board, recipe.data, len(dataset))), None
-        if self._kept and (kept := self._kept.pop(dataset.digest, None)):
-            scene = scene.but(edits=kept.scene.edits, window=kept.scene.window, axes=kept.scene.axes)
+        old, before, dataset = self.project, self.project.unedited, fresh.unedited
+        same_table = bool(self.files and fresh.files and self.files.training is fresh.files.training)
+        related = same_table or fresh.data == old.data != UPLOAD
+        view = replace(self.board.view, row=None, window=None)
+        edits: tuple[Edit, ...] = ()
+        if not (related and (dataset.features, dataset.categories) == (before.features, before.categories)):
+            view = replace(view, point=None, axes=None)
+        settings, adopted = (old.settings, old.adopted) if related else (_carried_over(old, fresh), None)
+        if self._kept and (kept := self._kept.pop(dataset.fingerprint, None)):
+            view, edits = replace(view, window=kept.view.window, axes=kept.view.axes), kept.edits
             if not related:
-                own = {name: getattr(kept.scene.settings, name) for name in ("transform", "top_features", "ranking")}
-                settings = kept.scene.settings if kept.was_tuned else scene.settings.but(**own)
-                scene, adopted = scene.but(settings=settings), kept.adopted
-        if same_table and _edits_fit(old.edits, before, dataset):
-            scene = scene.but(edits=old.edits)
-        elif related and old.edits and not scene.edits:
+                own = {name: getattr(kept.settings, name) for name in ("transform", "top_features", "ranking")}
+                settings, adopted = kept.settings if kept.whole else settings.but(**own), kept.adopted
+        if same_table and old.edits and edits_fit(old.edits, before, dataset):
+            edits = old.edits
+        elif related and old.edits and not edits:
             self.notice = "Your edits do not fit the changed data. They come back if you undo that change."
-        self.board, self.draft, self.problem = Board(scene, dataset, adopted), None, ""
+        data = {name: getattr(fresh, name) for name in ("source", "unedited", "dataset", "edits", "saved")}
+        self._settle(
+            Board(replace(old, **data, settings=settings, adopted=adopted, memo=Memo()).but(edits=edits), view)
+        )
 
 
-def _edits_fit(edits: tuple[Edit, ...], before: Dataset, after: Dataset) -> bool:
-    """Whether edits of one table still mean the same with another choice of its columns."""
-    same_rows = (before.label, before.classes, len(before)) == (after.label, after.classes, len(after))
-    return bool(edits) and same_rows and (before.features == after.features or not any(edit.points for edit in edits))
-
-
-def _carried_over(board: Board, data: str, rows: int) -> Settings:
+def _carried_over(old: Project, fresh: Project) -> Settings:
     """The settings for other data: those chosen by hand stay, if they still make sense."""
-    settings, was, usual = board.scene.settings, usual_settings(board.scene.recipe.data), usual_settings(data)
-    if board.tuned is not None:
-        return Settings(**usual)
-    by_hand = settings.k != was["k"] and (settings.k or 0) < rows
-    return replace(
-        settings,
-        k=settings.k if by_hand else usual["k"],
-        scale=settings.scale if was["scale"] == usual["scale"] else usual["scale"],
-        transform="none",
-        top_features=None,
-    )
+    settings, was, usual = old.settings, usual_settings(old.data), usual_settings(fresh.data)
+    if old.tuned is not None:
+        return usual
+    by_hand = settings.k != was.k and (settings.k or 0) < len(fresh.dataset)
+    scale = settings.scale if was.scale == usual.scale else usual.scale
+    return settings.but(k=settings.k if by_hand else usual.k, scale=scale, transform="none", top_features=None)

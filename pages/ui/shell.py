@@ -1,28 +1,19 @@
-"""What surrounds every page: navigation, styles, and the guard against tracebacks."""
+"""What surrounds every page: navigation, styles, the tab's session, saving, and the guard against tracebacks."""
 
 from collections.abc import Callable
 from contextvars import ContextVar
 
 import streamlit as st
 
-from knn_core.project.link import address_of
-from pages.ui import server
-from pages.ui.state import visit
-from pages.ui.widgets import on_page
+from pages.ui import saving, server, tabs, web
+from pages.ui.session import LESSON
 from pages.ui.work import guarded
 
 PAGES = ("data", "tune", "evaluate", "classify", "learn")
 
 _inside_shell = ContextVar("inside_shell", default=False)
-# Unlike st.query_params, this adds no step to the browser's history.
-_keep_address = st.components.v2.component(
-    "knn_address",
-    js="""export default ({ data: [path, query] }) => {
-        if (location.pathname.endsWith(path)) history.replaceState(history.state, "", path + (query && `?${query}`));
-    }""",
-)
-_STYLE = f"<style>{(server.WEB / 'page.css').read_text()}</style>"
-_LOGO = (server.WEB / "logo.svg").read_text()
+_STYLE = f"<style>{(web.FOLDER / 'page.css').read_text()}</style>"
+_LOGO = (web.FOLDER / "logo.svg").read_text()
 
 
 def _navigation() -> st.Page:
@@ -39,17 +30,21 @@ def run() -> None:
     st.set_page_config(page_title=f"{current.title} · KNN Lab", page_icon="⭐", layout="wide")
     st.logo(_LOGO, size="large")
     st.html(_STYLE)
-    visit()
+    if not tabs.greet():
+        return
+    own = tabs.session()
+    own.downloads.clear()
+    st.session_state["page"] = current.url_path
+    lesson = f"lesson={own.controls.get(LESSON, 1)}" if current.title == "Learn" else ""
+    query = None if current.title == "Playground" else "&".join(filter(None, [lesson, own.board.address]))
+    tabs.keep_address(current.url_path, query)
+    with guarded():
+        saving.header()
     token = _inside_shell.set(True)
     try:
-        with on_page(current.url_path):
-            current.run()
+        current.run()
     finally:
         _inside_shell.reset(token)
-    if current.title != "Playground":  # whose plot keeps the address itself
-        lesson = f"lesson={visit().choices.get('Lesson', 1)}" if current.title == "Learn" else ""
-        with st.container(key="address"):
-            _keep_address(data=[current.url_path, "&".join(filter(None, [lesson, address_of(visit().board.scene)]))])
 
 
 def page(show: Callable[[], None]) -> None:

@@ -2,15 +2,20 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
-from knn_core.data.generators import GENERATORS, RANGES
+from knn_core.data.generators import GENERATORS, RANGES, Recipe
 from knn_core.data.samples import SAMPLES
-from knn_core.project.files import Files, sheets_of
+from knn_core.output import saving
+from knn_core.project.built_in import EXAMPLE_TABLE, TYPED
+from knn_core.project.files import Files
+from knn_core.project.options import taken
+from knn_core.tables import Source
+from knn_core.tables.read import sheets_of
 from pages.ui import controls
-from pages.ui.playground.scene import EXAMPLE_TABLE, TYPED
-from pages.ui.state import visit
+from pages.ui.tabs import session
 from pages.ui.text import plain
 from pages.ui.widgets import bound, choice, paste, upload
 
@@ -28,63 +33,65 @@ _TITLES = {
 _TYPED_IN = {"n": 50, "seed": 1, "genes": 100, "informative": 5}  # too wide a range for a slider, and the step
 
 
-def use(files: Files) -> None:
-    with st.spinner("Reading the table", show_time=True):
-        visit().upload(files)
-
-
 def own_data() -> None:
-    current = visit()
-    source = upload("A table with a column of classes", help=FORMATS)
+    current = session()
+    upload("A table with a column of classes, or a saved project", current.upload, help=FORMATS)
     extras = st.container(horizontal=True)
     with extras.popover("Paste cells instead"):
-        source = paste("paste training") or source
-    if source is not None:
-        use(Files(source))
-    if (files := current.draft or current.files_in_use) is not None and not current.needs_sample_sheet:
+        paste("paste training", current.upload)
+    if (files := current.draft or current.files) is not None and not current.needs_sample_sheet:
         with extras.popover("Another sample sheet" if files.sample_sheet else "Labels in another file?"):
             sample_sheet(files)
 
 
 def sample_sheet(files: Files) -> None:
-    if sheet := upload("Sample sheet: each sample's name and class", help="It is joined by sample name."):
-        use(files.with_sample_sheet(sheet))
-        st.rerun()
+    def use(sheet: Source) -> None:
+        # A first sheet is given for its labels.
+        choices = files.choices if files.sample_sheet else replace(files.choices, label=None, group=None)
+        session().read_again(replace(files, choices=choices), sample_sheet=sheet)
+
+    upload("Sample sheet: each sample's name and class", use, help="It is joined by sample name.")
+
+
+def opened() -> None:
+    """What the saved project that is in use recorded, until it is changed."""
+    project = session().project
+    if project.saved and project.fitted and project.saved.options == project.options:
+        st.success(plain(f"Opened {project.saved.name}: {saving.summary(project)}"))
 
 
 def built_in_data() -> None:
-    current = visit()
+    current = session()
     controls.data_picker("Generators, worked examples and real samples", width="stretch")
-    recipe = current.board.scene.recipe
+    if not isinstance(recipe := current.project.source, Recipe):
+        return
 
-    def change(name: str, value: object) -> None:
-        current.generate(replace(current.board.scene.recipe, **{name: value}))  # type: ignore[arg-type]
+    def change(name: str, value: Any) -> None:
+        current.generate(taken({name: value}, current.project.source))  # type: ignore[arg-type]
 
     if recipe.data in SAMPLES:
         st.caption(SAMPLES[recipe.data].about)
     elif recipe.data == TYPED:
-        typed_table()
+        typed_table(recipe)
     elif recipe.data in GENERATORS:
         for place, name in enumerate(GENERATORS[recipe.data].controls):
             if place % 4 == 0:
                 columns = st.columns(4)
-            widget = partial(st.number_input, step=_TYPED_IN[name]) if name in _TYPED_IN else st.slider
-            low, high = RANGES[name]
+            widget: Any = st.number_input if name in _TYPED_IN else st.slider
+            (low, high), step = RANGES[name], _TYPED_IN.get(name)
             with columns[place % 4]:
-                bound(
-                    widget, _TITLES[name], getattr(recipe, name), partial(change, name), min_value=low, max_value=high
-                )
+                value = type(low)(getattr(recipe, name))
+                bound(widget, _TITLES[name], value, partial(change, name), min_value=low, max_value=high, step=step)
 
 
-def typed_table() -> None:
-    current = visit()
-    recipe = current.board.scene.recipe
+def typed_table(recipe: Recipe) -> None:
+    current = session()
 
     def change(text: str) -> None:
-        current.choices["typed"] = (recipe, text)  # so that a table with a mistake in it is not lost
+        current.controls["typed"] = (recipe, text)  # so that a table with a mistake in it is not lost
         current.generate(replace(recipe, table=text))
 
-    typed_over, text = current.choices.get("typed", (None, ""))
+    typed_over, text = current.controls.get("typed", (None, ""))
     text = text if typed_over == recipe else recipe.table or EXAMPLE_TABLE
     bound(
         st.text_area,
@@ -97,13 +104,28 @@ def typed_table() -> None:
 
 
 def second_table(purpose: str) -> None:
-    """Name the table of new or test rows and, if it is a workbook, offer its other sheets."""
-    current = visit()
-    source = current.second[purpose]
-    st.markdown(f"**{plain(source.name)}**", width="content")
-    sheets, usual = current.board.memo.get(("sheets", purpose), source.data, lambda: sheets_of(source))
+    """The table of new or test rows that is in use, and the last one that could not be used."""
+    current = session()
+    if source := getattr(current.project, purpose):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f"**{plain(source.name)}**", width="content")
+            _worksheets(purpose, source, "used")
+            st.button(
+                "Remove", on_click=lambda: current.change(**{purpose: None}), type="tertiary", icon=":material/close:"
+            )
+    if refusal := current.refused.get(purpose):
+        st.error(plain(refusal.why + (f" You are still working with the earlier {source.name}." if source else "")))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            _worksheets(purpose, refusal.table, "refused")
+            st.button("Dismiss", on_click=lambda: current.dismiss(purpose), key=f"dismiss {purpose}")
+
+
+def _worksheets(purpose: str, source: Source, key: str) -> None:
+    current = session()
+    sheets, usual = current.project.memo.get(("sheets", key), source.data, lambda: sheets_of(source))
     if len(sheets) > 1:
-        titles, options = {name: f"Sheet: {name}" for name in sheets}, {"label_visibility": "collapsed", "width": 200}
+        titles = {name: f"Sheet: {name}" for name in sheets}
+        options = {"label_visibility": "collapsed", "width": 200, "key": f"sheet {key}"}
         choice(
             "Sheet",
             source.sheet or usual,

@@ -1,13 +1,14 @@
 """What a lesson is made of: a live figure, something to try, and a question."""
 
 from collections.abc import Callable
+from typing import Any
 
 import streamlit as st
 
 from pages.ui.playground.board import Board
-from pages.ui.playground.plot import Plot
-from pages.ui.playground.scene import Scene
-from pages.ui.state import visit
+from pages.ui.playground.plot import side_plot
+from pages.ui.tabs import session
+from pages.ui.widgets import remembered
 from pages.ui.work import fragment
 
 
@@ -15,24 +16,20 @@ def say(text: str) -> None:
     st.markdown(text, width=900)
 
 
-def live(scene: Scene, beneath: Callable[[Board], None] | None = None) -> None:
-    """The Playground's plot. Where the learner has put the point survives changes to the lesson's controls."""
-    before, board = st.session_state.get("lesson board", (None, None))
-    if before != scene:
-        same_place = before is not None and (before.recipe, before.point) == (scene.recipe, scene.point)
-        board = board.showing(**vars(scene) | {"point": board.scene.point}) if same_place else Board.of(scene)
-        st.session_state["lesson board"] = (scene, board)
-    _figure(beneath)
-
-
 @fragment
-def _figure(beneath: Callable[[Board], None] | None) -> None:
-    plot, (scene, board) = Plot.called("lesson", full=False), st.session_state["lesson board"]
-    board = plot.listen(board)
-    st.session_state["lesson board"] = (scene, board)
-    plot.draw(board)
+def live(data: str, beneath: Callable[[Board], None] | None = None, **options: Any) -> None:
+    """The Playground's plot of `Board.of(data, **options)`. The learner's point survives the lesson's controls."""
+
+    def make(last: Board | None) -> Board:
+        board = Board.of(data, **options)
+        start = (board.project.source, board.view.point)
+        same_place = last is not None and session().controls.get("lesson start") == start
+        session().controls["lesson start"] = start
+        return board.showing(point=last.view.point) if last and same_place else board
+
+    board = side_plot("lesson", (data, options), make)
     if st.button("Open in the Playground", icon=":material/arrow_forward:", icon_position="right", type="tertiary"):
-        visit().open(board.scene)
+        session().open(board)
         st.switch_page("pages/playground.py")
     if beneath is not None:
         beneath(board)
@@ -45,7 +42,9 @@ def try_and_ask(task: str, question: str, right: tuple[str, str], *wrong: tuple[
     trying.subheader("Try this", anchor=False)
     trying.markdown(task)
     asking.subheader("Check yourself", anchor=False)
-    if answer := asking.radio(question, sorted(feedback), index=None):
+    with asking:
+        answer = remembered(st.radio, question, None, options=sorted(feedback))
+    if answer:
         if answer == right[0]:
             asking.success(f"Right. {feedback[answer]}")
         else:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import pandas as pd
 import streamlit as st
 
+from knn_core.support.notes import Note
 from knn_core.support.wording import number
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
@@ -23,9 +24,11 @@ def lead(text: str) -> None:
     st.container(key="lead").markdown(plain(text))
 
 
-def notes(texts: Iterable[str]) -> None:
-    if lines := [f"- {plain(text)}" for text in dict.fromkeys(texts) if text]:
-        st.container(key="notes").markdown("\n".join(lines))
+def notes(given: Iterable[Note], key: str = "notes") -> None:
+    """Warnings come first."""
+    ranked = sorted(dict.fromkeys(given), key=lambda note: not note.warning)
+    if lines := [f"- {':orange[:material/warning:] ' * note.warning}{plain(note)}" for note in ranked]:
+        st.container(key=key).markdown("\n".join(lines))
 
 
 def small_table(table: pd.DataFrame) -> None:

@@ -1,65 +1,89 @@
-"""Widgets whose values live in the visit, so that they carry across pages and can be set from elsewhere."""
+"""Widgets that show a value of the session, and report when the visitor changes it. Looking at one changes nothing."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+import math
+from collections.abc import Callable, Mapping
+from itertools import count
 from typing import Any, TypeVar
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from knn_core.support.errors import InputError
+from knn_core.support.limits import MAX_MAGNITUDE
+from knn_core.support.wording import quoted
 from knn_core.tables import Source
-from pages.ui.state import visit
+from pages.ui import internals
+from pages.ui.tabs import session
 from pages.ui.work import guarded
 
 T = TypeVar("T")
+Change = Callable[[Any], object]
+
+_keys = count()
+_DEFAULTS = {"expander": "expanded", **dict.fromkeys(["segmented_control", "pills", "multiselect"], "default")}
 
 
-def bound(widget: Callable[..., Any], label: str, value: Any, change: Callable[[Any], object], **options: Any) -> Any:
-    """Show `value`, and call `change` with the new one when the visitor alters it."""
-    if isinstance(named := options.get("options"), Mapping):  # each value with its title
-        options |= {"options": list(named), "format_func": named.get}
-    # On another page or with other bounds or options it is another widget, and must be given its value afresh.
-    titles = hash(tuple(map(options.get("format_func", str), options.get("options", ()))))
-    place = (st.session_state.get("page"), options.get("min_value"), options.get("max_value"), titles)
-    key, unconfirmed = f"{options.pop('key', label)} {place}", st.session_state.setdefault("unconfirmed", set())
-    if key not in st.session_state or st.session_state[key] != value or key in unconfirmed:
-        st.session_state[key] = value
-        unconfirmed.add(key)
+def bound(
+    widget: Callable[..., Any], label: str, value: Any, change: Change, read: Change = lambda x: x, **options: Any
+) -> Any:
+    """Show `value`, and call `change` with the new one when the visitor alters it.
+
+    The value is the widget's default, so whenever the browser mounts it, as on opening a menu, it starts right. If the
+    value changed in any other way than through this widget, the widget gets a new key, and so forgets the old one.
+    """
+    if isinstance(titles := options.get("options"), Mapping):  # each value with its title
+        options |= {"options": list(titles), "format_func": titles.get}
+    if widget.__name__ in ("selectbox", "radio"):
+        options["index"] = options["options"].index(value) if value in options["options"] else None
+    else:
+        options.setdefault(_DEFAULTS.get(widget.__name__, "value"), value)
+
+    name, shown = options.pop("key", label), st.session_state.setdefault("shown", {})
+    shape = hash(repr([st.session_state.get("page"), titles, options.get("min_value"), options.get("max_value")]))
+    key, *held = shown.get(name, [None])
+    if held != [shape, value]:
+        shown[name] = [key := f"{name} {next(_keys)}", shape, value]
 
     def changed() -> None:
-        with guarded(lambda message: setattr(visit(), "notice", message)):
-            change(st.session_state[key])
+        shown.pop(name, None)
+        with guarded(_notice):
+            shown[name] = [key, shape, new := read(st.session_state[key])]
+            if new != value:
+                change(new)
 
     return widget(label, key=key, on_change=changed, **options)
 
 
-@contextmanager
-def on_page(name: str) -> Iterator[None]:
-    """A run that is cut short may never reach the browser, so the values that it set are set again by the next."""
-    st.session_state["page"] = name
-    yield
-    st.session_state["unconfirmed"] = set()
+def choice(label: str, value: Any, titles: Mapping[Any, str], change: Change, **options: Any) -> None:
+    bound(options.pop("widget", st.selectbox), label, value, change, options=titles, **options)
 
 
-def optional_number(label: str, step: Any = 1, **options: Any) -> None:
-    """A number field that may be left empty."""
-    st.number_input(label, value=None, step=step, **options)
+def optional_number(label: str, value: float | None, change: Change, whole: bool = True, **options: Any) -> None:
+    """A number that may be left out. Streamlit's own field for that empties itself when Escape closes its menu."""
 
+    def read(text: str) -> float | None:
+        try:
+            number = (int if whole else float)(text.replace(",", "" if whole else ".").replace("−", "-"))
+        except ValueError:
+            number = math.nan
+        if text.strip() and not (0 if whole else -MAX_MAGNITUDE) <= number <= MAX_MAGNITUDE:
+            raise InputError(f"{quoted(text)} is not a {'whole ' * whole}number, so it was not used.")
+        return number if text.strip() else None
 
-def choice(label: str, value: Any, titles: Mapping[Any, str], change: Callable[[Any], object], **options: Any) -> None:
-    widget = options.pop("widget", st.selectbox)
-    bound(widget, label, value, change, options=titles, **options)
+    def text_input(label: str, value: float | None, **options: Any) -> None:
+        st.text_input(label, "" if value is None else f"{value:.12g}", autocomplete="off", **options)
+
+    bound(text_input, label, value, change, read, **options)
 
 
 def remembered(widget: Callable[..., Any], label: str, usual: Any, **options: Any) -> Any:
     """A page's own control, which keeps its value while the visitor is on other pages."""
-    choices, name = visit().choices, options.setdefault("key", label)
-    value = choices.get(name, usual)
+    controls, name = session().controls, options.setdefault("key", label)
+    value = controls.get(name, usual)
     if (titles := options.get("options")) is not None:
         value = [v for v in value if v in titles] if isinstance(value, list) else value if value in titles else usual
     elif "max_value" in options:
         value = min(value, options["max_value"])
-    bound(widget, label, value, lambda new: choices.update({name: new}), **options)
+    bound(widget, label, value, lambda new: controls.update({name: new}), **options)
     return value
 
 
@@ -68,23 +92,38 @@ def one_of(label: str, titles: Mapping[T, str], usual: T | None = None, **option
     return remembered(st.segmented_control, label, usual, options=titles, required=True, **options)
 
 
-def upload(label: str, **options: Any) -> Source | None:
-    """A file, the once that it has just been uploaded. The widget then empties, and Streamlit's copy is dropped."""
+def sections(name: str, shows: Mapping[str, Callable[[], object]]) -> None:
+    """Tabs, of which only the open one is worked out."""
+
+    def tabs(label: str, value: str, **options: Any) -> None:
+        with st.tabs(list(shows), default=value, **options)[list(shows).index(value)]:
+            shows[value]()
+
+    remembered(tabs, name, next(iter(shows)))
+
+
+def upload(label: str, use: Callable[[Source], object], **options: Any) -> None:
+    """A file is used once, as it arrives. The widget then empties, and Streamlit's copy is dropped."""
     turn = st.session_state.setdefault(f"uploads {label}", 0)
-    place = st.empty()
-    file = place.file_uploader(label, key=f"{label} {turn}", **options)
-    if file is None:
-        return None
-    place.file_uploader(label, key=f"{label} {turn + 1}", **options)
-    st.session_state[f"uploads {label}"] = turn + 1
-    if context := get_script_run_ctx():
-        context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
-    return Source(file.name, file.getvalue())
+    if file := st.file_uploader(label, key=f"{label} {turn}", **options):
+        source = Source(file.name, file.getvalue())
+        st.session_state[f"uploads {label}"] = turn + 1
+        internals.drop_upload(file.file_id)
+        _use(use, source)
 
 
-def paste(key: str) -> Source | None:
+def paste(key: str, use: Callable[[Source], object]) -> None:
     with st.form(key, border=False):
         text = st.text_area("Cells copied from a spreadsheet, with their column names", height=140)
-        return (
-            Source("Pasted table", text.encode(errors="replace")) if st.form_submit_button("Use these cells") else None
-        )
+        if st.form_submit_button("Use these cells"):
+            _use(use, Source("Pasted table", text.encode(errors="replace"), is_file=False))
+
+
+def _use(use: Callable[[Source], object], source: Source) -> None:
+    with st.spinner("Reading the table", show_time=True), guarded(_notice):
+        use(source)
+    st.rerun()
+
+
+def _notice(message: str) -> None:
+    session().notice = message

@@ -41,9 +41,9 @@ def fragment(show: Callable[..., None]) -> Callable[..., None]:
     """A part of a page that reruns on its own, and so needs its own guard."""
 
     @wraps(show)
-    def show_guarded(*arguments: Any) -> None:
+    def show_guarded(*arguments: Any, **options: Any) -> None:
         with guarded():
-            show(*arguments)
+            show(*arguments, **options)
 
     return st.fragment(show_guarded)
 
@@ -56,7 +56,7 @@ def _time_left(elapsed: float, share: float) -> str:
 
 
 @contextmanager
-def working(text: str) -> Iterator[None]:
+def progress_bar(text: str) -> Iterator[None]:
     """Show progress. Each update is also where Streamlit abandons the work, if a control has changed meanwhile."""
     place, shown = st.empty(), None
     started = resumed = time.monotonic()

@@ -8,19 +8,18 @@ from knn_core.analysis.settings import Settings
 from knn_core.data.dataset import NewRows
 from knn_core.data.generators import Recipe, generate
 from knn_core.distances import METRICS
-from knn_core.project import workflow
-from tests.helpers import dataset_of, overlapping
+from tests.helpers import dataset_of, overlapping, project_of
 
 TEN = generate(Recipe("ten_points"))
 
 
 def classified(dataset, rows, least=0.0, **settings):
     new = NewRows(np.array(rows, dtype=float), pd.DataFrame(index=range(len(rows))), np.arange(len(rows)))
-    return workflow.classify(dataset, new, Settings(**{"scale": "none"} | settings), least)
+    return project_of(dataset, scale="none", min_share=least, **settings).classify(new)
 
 
 def test_each_row_gets_its_evidence():
-    clear, drawn, far = classified(TEN, [[3, 3], [3.5, 4], [40, 40]], k=4).table().to_dict("records")
+    clear, drawn, far = classified(TEN, [[3, 3], [3.5, 4], [40, 40]], k=4).table.to_dict("records")
     assert (clear["prediction"], clear["vote_share"], clear["stability"], clear["far"]) == ("blue", 1, 1, False)
     assert (clear["neighbors"], clear["distances"]) == ("3; 4; 1; 2", "1; 1; 1.4142; 2")
     assert (drawn["prediction"], drawn["tie"], drawn["share_blue"]) == ("orange", True, 0.5)
@@ -29,11 +28,11 @@ def test_each_row_gets_its_evidence():
 
 def test_stability_is_the_share_of_nearby_ks_that_agree():
     line = dataset_of([[1], [2], [3], [4], [5], [6]], list("aabbbb"))
-    assert classified(line, [[0]], k=3).table()["stability"][0] == 3 / 4  # K = 1, 2 and 4 agree, and 5 does not
+    assert classified(line, [[0]], k=3).table["stability"][0] == 3 / 4  # K = 1, 2 and 4 agree, and 5 does not
 
 
 def test_a_weak_vote_stays_uncalled():
-    assert classified(TEN, [[3, 3], [3.5, 4]], 0.75, k=4).table()["prediction"].tolist() == ["blue", ""]
+    assert classified(TEN, [[3, 3], [3.5, 4]], 0.75, k=4).table["prediction"].tolist() == ["blue", ""]
 
 
 @pytest.mark.parametrize(
@@ -47,13 +46,13 @@ def test_a_weak_vote_stays_uncalled():
 def test_a_row_without_neighbours_is_left_out_or_uncalled(metric, row, why):
     dataset = dataset_of([[1, 2, 3], [3, 2, 1], row, [1, 2, 4]], list("abba"))
     result = classified(dataset, [row, [1, 2, 5]], k=1, metric=metric)
-    assert result.table()["prediction"].tolist() == ["", "a"] and why in result.table()["note"][0]
-    assert "Left out 1 training row (3)" in result.notes[0] and why in result.notes[0]
+    assert result.table["prediction"].tolist() == ["", "a"] and why in result.table["note"][0]
+    assert "Left out 1 training row (3)" in result.notes[0].text and why in result.notes[0].text
 
 
 def test_a_class_too_small_to_win_is_named():
     notes = classified(dataset_of(np.arange(22.0)[:, None], ["rare"] * 2 + ["usual"] * 20), [[0]], k=9).notes
-    assert 'Too small to win at K = 9: "rare"' in notes[0]
+    assert 'Too small to win at K = 9: "rare"' in notes[0].text
 
 
 @pytest.mark.parametrize("metric", METRICS)

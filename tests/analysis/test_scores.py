@@ -16,8 +16,7 @@ from knn_core.analysis.outcomes import Outcomes
 from knn_core.analysis.settings import Settings
 from knn_core.analysis.splits import Split, make_folds
 from knn_core.data.selection import feature_scores
-from knn_core.project import workflow
-from tests.helpers import dataset_of, overlapping
+from tests.helpers import dataset_of, overlapping, project_of
 
 SCALERS = {
     "standard": preprocessing.StandardScaler(),
@@ -71,7 +70,7 @@ def test_stratified_folds_hold_what_scikit_learns_do(sizes, folds, seed):
 
 def test_a_hold_out_is_shuffled_and_stratified():
     X, y = np.arange(100.0)[:, None], np.repeat([0, 1], [75, 25])
-    ours = make_folds(dataset_of(X, y), Split("holdout", 5), 0).test(0)
+    ours = make_folds(dataset_of(X, y), Split("holdout", parts=5), 0).test(0)
     theirs = model_selection.train_test_split(y, test_size=0.2, stratify=y, random_state=0)[1]
     assert np.bincount(y[ours]).tolist() == np.bincount(theirs).tolist()
     assert len(set(np.diff(ours))) > 3
@@ -91,9 +90,9 @@ def test_groups_stay_together():
 
 
 def test_tiny_classes_reduce_the_folds_and_k():
-    result = workflow.evaluate(dataset_of(np.arange(8.0)[:, None], list("aaaaabbb")), Settings(k=8))
+    result = project_of(dataset_of(np.arange(8.0)[:, None], list("aaaaabbb")), Settings(k=8)).evaluate()
     assert (result.folds, result.settings.k) == (3, 5)
-    assert "3 folds instead of 5" in result.notes[0] and "K was lowered to 5" in result.notes[1]
+    assert "3 folds instead of 5" in result.notes[0].text and "K was lowered to 5" in result.notes[1].text
 
 
 @pytest.mark.parametrize("scale", SCALERS)
@@ -118,7 +117,7 @@ def test_imputing_selecting_and_scaling_are_fitted_inside_each_fold():
     gappy = np.where(np.random.default_rng(0).random(X.shape) < 0.1, np.nan, X)
     for values, top, first in ((X, 4, SelectKBest(k=4)), (gappy, None, SimpleImputer(strategy="median"))):
         dataset = dataset_of(values, y)
-        ours = workflow.evaluate(dataset, Settings(k=5, top_features=top)).outcomes.shares
+        ours = project_of(dataset, Settings(k=5, top_features=top)).evaluate().outcomes.shares
         folds = model_selection.PredefinedSplit(make_folds(dataset, Split(), 0).numbers)
         peer = make_pipeline(first, SCALERS["standard"], KNeighborsClassifier(5))
         np.testing.assert_allclose(

@@ -6,11 +6,10 @@ import numpy as np
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from knn_core.project.files import Files
+from knn_core.project.built_in import TITLES
 from knn_core.tables import Source
 from pages.ui.lessons import all_lessons
-from pages.ui.playground.scene import TITLES
-from pages.ui.session import Visit
+from pages.ui.session import Session
 from pages.ui.work import UNEXPECTED
 from tests.awkward import REFUSED, USABLE
 from tests.helpers import ROOT
@@ -20,13 +19,14 @@ SECTIONS = ["By class", "Curves", "Doubtful labels", "Features", "Take it away"]
 MENUS = ["menu View", "menu Point", "menu Share"]
 
 
-def started(visit):
+def started(session):
     app = AppTest.from_file(ROOT / "app.py", default_timeout=120)
-    app.session_state["visit"] = visit
+    app.session_state["session"] = session
     return run(app)
 
 
 def run(app, **state):
+    app.session_state["session"].controls["section"] = state.pop("sections", "Mistakes")
     for key, value in state.items():
         app.session_state[key] = value
     app.run()
@@ -48,34 +48,34 @@ def every_screen(app):
 
 @pytest.mark.parametrize("name", USABLE)
 def test_awkward_tables_give_results_on_every_page(name):
-    (visit := Visit()).upload(Files(source := Source("t.csv", USABLE[name])))
-    visit.give("new", source)
-    visit.show(working=True)
-    assert visit.draft is None
-    assert [errors(app) for app in every_screen(started(visit))] == [""] * 10
+    (session := Session()).upload(source := Source("t.csv", USABLE[name]))
+    session.give("new", source)
+    session.show(working=True)
+    assert session.draft is None
+    assert [errors(app) for app in every_screen(started(session))] == [""] * 10
 
 
 @pytest.mark.parametrize("name", REFUSED)
 def test_a_refused_file_is_explained_and_the_data_stays(name):
     data, cause = REFUSED[name]
-    (visit := Visit()).upload(Files(Source("t.csv", data)))
-    assert cause in errors(run(started(visit).switch_page("pages/data.py")))
-    assert visit.board.dataset.name == "Moons"
+    (session := Session()).upload(Source("t.csv", data))
+    assert cause in errors(run(started(session).switch_page("pages/data.py")))
+    assert session.board.dataset.name == "Moons"
 
 
 @pytest.mark.parametrize("data", TITLES)
 def test_built_in_data_on_every_page(data):
-    (visit := Visit()).choose_data(data)
-    visit.choices["Where the rows come from"] = "form"
-    said = {errors(app) for app in every_screen(started(visit))}
+    (session := Session()).choose_data(data)
+    session.controls["Where the rows come from"] = "form"
+    said = {errors(app) for app in every_screen(started(session))}
     assert said == ({"", "There are no training rows yet."} if data == "canvas" else {""})
 
 
 def test_wide_data_is_never_listed_whole():
-    (visit := Visit()).choose_data("khan")
-    visit.show(axes=(0, 1))
-    visit.choices["Where the rows come from"] = "form"
-    for app in every_screen(started(visit)):
+    (session := Session()).choose_data("khan")
+    session.show(axes=(0, 1))
+    session.controls["Where the rows come from"] = "form"
+    for app in every_screen(started(session)):
         assert len(app.number_input) < 60
         assert all(len(widget.options) <= 300 for widget in (*app.selectbox, *app.multiselect))
         assert all(table.value.shape[1] < 100 for table in app.dataframe)
@@ -83,7 +83,7 @@ def test_wide_data_is_never_listed_whole():
 
 @pytest.mark.parametrize("number", range(1, len(all_lessons()) + 1))
 def test_each_lesson_has_one_right_answer(number):
-    app = run(started(Visit(choices={"Lesson": number})).switch_page("pages/learn.py"))
+    app = run(started(Session(controls={"Lesson": number})).switch_page("pages/learn.py"))
     feedback = []
     for answer in app.radio[0].options:
         app.radio[0].set_value(answer)
@@ -113,9 +113,9 @@ def use(widget, dice):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_random_walk_over_the_controls(seed):
-    dice, visit = random.Random(seed), Visit()
-    visit.upload(Files(Source("t.csv", USABLE[dice.choice(sorted(USABLE))])))
-    app, scenes = started(visit), set()
+    dice, session = random.Random(seed), Session()
+    session.upload(Source("t.csv", USABLE[dice.choice(sorted(USABLE))]))
+    app, scenes = started(session), set()
     for _ in range(70):
         kinds = (app.button, app.toggle, app.slider, app.number_input, app.selectbox, app.button_group, app.multiselect)
         widgets = [widget for kind in kinds for widget in kind if not widget.disabled]
@@ -124,5 +124,5 @@ def test_a_random_walk_over_the_controls(seed):
         else:
             use(dice.choice(widgets), dice)
         run(app, sections=dice.choice(SECTIONS), **dict.fromkeys(MENUS, True))
-        scenes.add(visit.board.scene)
+        scenes.add((session.project.source, repr(session.project.options), session.board.view))
     assert len(scenes) > 10

@@ -23,7 +23,7 @@ class Tab:
 
     def settle(self):
         """Wait until the app has been at rest for a moment."""
-        self.page.wait_for_selector("header a, [data-testid=stMainBlockContainer] *", state="attached")
+        self.page.wait_for_selector(".st-key-project, .js-plotly-plot", state="attached")
         self.page.evaluate("""async () => {
             for (let calm = 0; calm < 10; await new Promise((done) => setTimeout(done, 30)))
                 calm = document.querySelector('[data-test-script-state="notRunning"]') ? calm + 1 : 0;
@@ -42,6 +42,10 @@ class Tab:
         self.page.get_by_role("button", name=name, exact=True).or_(
             self.page.get_by_text(name, exact=True)
         ).first.click()
+        return self.settle()
+
+    def escape(self):
+        self.page.keyboard.press("Escape")
         return self.settle()
 
     def pick(self, label, option):
@@ -65,6 +69,11 @@ class Tab:
 
     def shows(self, text):
         expect(self.main).to_contain_text(text)
+        return self
+
+    def shows_anywhere(self, text):
+        """In a dialog or a menu too."""
+        expect(self.page.locator("body")).to_contain_text(text)
         return self
 
     def wait_for(self, text):

@@ -1,6 +1,7 @@
 """Whole jobs, from an upload to a result."""
 
 import io
+import os
 import re
 import sys
 import time
@@ -65,7 +66,7 @@ def test_a_second_upload_and_pasted_rows(open_tab):
     table = tab.page.get_by_test_id("stDataFrame")
     table.click(position={"x": 17, "y": 88}, delay=100)
     tab.shows("Row 2 is").page.reload()
-    tab.shows("Upload it again")
+    tab.shows("Of 2 rows").shows("Row 2 is")
 
 
 def test_a_reload_on_any_page_keeps_the_drawn_scene(open_tab):
@@ -163,7 +164,8 @@ def test_a_lesson_gives_feedback_and_opens_in_the_playground(open_tab):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems count freed memory differently")
 def test_memory_comes_back_when_a_visitor_leaves(open_tab, tmp_path):
-    with served((*STREAMLIT, "--server.disconnectedSessionTTL=1", "--server.port")) as server:
+    briefly = os.environ | {"KNN_LAB_KEEP_MINUTES": "0"}
+    with served((*STREAMLIT, "--server.disconnectedSessionTTL=1", "--server.port"), env=briefly) as server:
         process = psutil.Process(server.pid)
         tab = open_tab("data", server.url).shows("Moons").upload(IRIS).shows("150 rows")
         before = process.memory_info().rss

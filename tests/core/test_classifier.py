@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 
 from knn_core import KNNClassifier, decision_map
 from knn_core.data.generators import Recipe, generate
-from knn_core.distances import METRICS, unmeasurable
+from knn_core.distances import METRICS
 from tests import reference
 from tests.helpers import TABLES, needs_real_tables, overlapping
 
@@ -72,7 +72,7 @@ def problems(draw, metric):
     levels = draw(st.sampled_from([2, 3, 7, None]))
     shape = (rows + 40, features)
     values = random.normal(size=shape) if levels is None else random.integers(levels, size=shape) * 0.1
-    values = values[~unmeasurable(metric, values)]
+    values = values[~METRICS[metric].undefined(values)]
     X, Q = values[:-20], values[-25:]
     assume(len(X) > features and np.linalg.matrix_rank(X - X.mean(axis=0)) == features)
     return X, random.integers(draw(st.integers(2, 5)), size=len(X)), Q, draw(st.integers(1, len(X)))
@@ -90,6 +90,9 @@ def test_agrees_with_the_reference_on_scipy(metric, data, rules, p):
     np.testing.assert_allclose(far, np.take_along_axis(everything, rows, 1), rtol=2e-9, atol=1e-14)
     np.testing.assert_allclose(model.predict_proba(Q), shares, atol=1e-7)
     assert model.predict(Q).tolist() == labels.tolist()
+    whys = [model.explain(query) for query in Q[:4]]
+    assert [why.prediction for why in whys] == labels[:4].tolist()
+    np.testing.assert_allclose([list(why.votes.values()) for why in whys], shares[:4], atol=1e-7)
 
 
 @pytest.mark.parametrize("metric", METRICS)
@@ -173,7 +176,7 @@ def test_editing_the_input_does_not_change_a_fitted_model():
     [
         ({"k": 0}, [[1]], [0], [1], "whole number"),
         ({"k": 1.5}, [[1], [2]], [0, 1], [1], "whole number"),
-        ({"metric": "miles"}, [[1]], [0], [1], "no metric called"),
+        ({"metric": "miles"}, [[1]], [0], [1], "metric must be one of"),
         ({"metric": "minkowski", "p": 0.5}, [[1]], [0], [1], "at least 1"),
         ({"weights": "heavy"}, [[1]], [0], [1], "weights must be"),
         ({}, [[1], [np.nan]], [0, 1], [1], "row 1 .* missing"),
@@ -209,3 +212,15 @@ def test_decision_map_equals_predict(metric, rules, k, seed, coarse):
     xs = np.random.default_rng(seed).permutation(xs) if seed % 5 == 0 else xs
     grid = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
     assert np.array_equal(decision_map(model, xs, ys), model.predict(grid).reshape(81, 97))
+
+
+def test_a_vote_takes_its_ks_in_any_order_and_refuses_impossible_ones():
+    X, y = overlapping()
+    model, ks = KNNClassifier().fit(X.round(), y), [9, 1, 150, 9, 4]
+    each = [KNNClassifier(k).fit(X.round(), y).predict(X + 0.5).tolist() for k in ks]
+    assert model.vote(X + 0.5, ks).winners.T.tolist() == each
+    for impossible in ([], [0, 3], [-1], [151, 1], [2.5], [10**30], 3, "3"):
+        with pytest.raises(ValueError, match="K"):
+            model.vote(X, impossible)
+    with pytest.raises(ValueError, match="from 1 to 3"):
+        model.search(X, 3, lambda found: model.tally(found, np.array([4])))

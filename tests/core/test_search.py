@@ -80,8 +80,8 @@ def test_a_query_far_beyond_the_data_ties_with_everything():
 
 def test_many_distinct_rows_can_all_tie():
     X = np.arange(40_000.0).reshape(-1, 2)
-    shares = KNNClassifier(3, "hamming").fit(X, np.arange(20_000) % 4 == 0).predict_proba([[-1, -1]])
-    assert shares[0] == pytest.approx([0.75, 0.25])
+    shares = KNNClassifier(3, "hamming").fit(X, np.arange(20_000) % 4 == 0).predict_proba(X[:200] + 0.5)
+    np.testing.assert_allclose(shares, [[0.75, 0.25]] * 200)
 
 
 @pytest.mark.parametrize("ties", ["fair", "first"])
@@ -89,7 +89,7 @@ def test_leaving_a_row_out_keeps_its_duplicates(ties):
     random = np.random.default_rng(1)
     X, y = random.integers(4, size=(200, 2)), random.integers(3, size=200)
     model = KNNClassifier(14, ties=ties).fit(X, y)
-    shares = model.index_.search_own(np.arange(200), 14, lambda found: model.tally(found, np.array([14])))[2]
+    shares = model.search_own(np.arange(200), 14, lambda found: model.tally(found, np.array([14])))[2]
     for row in range(200):
         others = np.arange(200) != row
         assert shares[row] == pytest.approx(reference.predict(X[others], y[others], X[[row]], 14, ties=ties)[1][0])

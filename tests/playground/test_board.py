@@ -10,14 +10,13 @@ from knn_core.analysis import regions
 from knn_core.analysis.projection import MOST_DRAWN
 from knn_core.distances import METRICS
 from knn_core.output import working
-from knn_core.project.files import Files
+from knn_core.project.built_in import TITLES
 from knn_core.support.errors import InputError
 from knn_core.tables import Source
 from pages.ui.playground.actions import after
 from pages.ui.playground.board import Board
 from pages.ui.playground.frame import Screen, frame, without_known_parts
-from pages.ui.playground.scene import TITLES, scene_of
-from pages.ui.session import Visit
+from pages.ui.session import Session
 from tests import reference
 from tests.awkward import USABLE
 
@@ -38,7 +37,7 @@ def pane(board):
 @pytest.mark.parametrize("metric", METRICS)
 @pytest.mark.parametrize("data", [data for data in TITLES if data != "canvas"])
 def test_the_neighbours_are_those_of_the_full_model(data, metric):
-    board = dropped(Board.of(scene_of(data, n=60).tuned(k=5, metric=metric).but(shading=False)), 1.25, 2.5)
+    board = dropped(Board.of(data, n=60, k=5, metric=metric, shading=False), 1.25, 2.5)
     answer, drawn = board.answer(), pane(board)
     assert drawn["star"] == pytest.approx([1.25, 2.5], abs=0.05)
     if metric != "mahalanobis" or data not in ("khan", "expression", "penguins"):  # the reference cannot invert those
@@ -50,22 +49,22 @@ def test_the_neighbours_are_those_of_the_full_model(data, metric):
 @pytest.mark.parametrize("scale", ["standard", "none"])
 @pytest.mark.parametrize("name", USABLE)
 def test_awkward_tables_can_be_drawn_and_clicked(name, scale):
-    (visit := Visit()).upload(Files(Source("t.csv", USABLE[name])))
+    (session := Session()).upload(Source("t.csv", USABLE[name]))
     for metric in ("euclidean", "manhattan", "minkowski", "cosine", "hamming", "mahalanobis"):
-        visit.set(k=3, metric=metric, scale=scale)
-        left, right, bottom, top = pane(visit.board)["window"]
-        assert pane(dropped(visit.board, 0.3 * left + 0.7 * right, 0.4 * bottom + 0.6 * top))["lines"]
+        session.change(k=3, metric=metric, scale=scale)
+        left, right, bottom, top = pane(session.board)["window"]
+        assert pane(dropped(session.board, 0.3 * left + 0.7 * right, 0.4 * bottom + 0.6 * top))["lines"]
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev", "minkowski", "mahalanobis"])
 def test_the_ball_is_the_metrics_own(metric):
-    board = Board.of(scene_of("blobs").tuned(metric=metric, scale="standard"))
+    board = Board.of("blobs", metric=metric, scale="standard")
     drawn, model = pane(board), board.answer().model
     outline = drawn["star"] + drawn["radius"] * np.array(drawn["points"]["outline"])
     far = reference.distances(model.points, board.answer().point[None], metric, 3.0)[0]
     assert drawn["radius"] == pytest.approx(np.sort(far)[6])
     for place in outline[::7]:
-        gap = model.classifier.move_(np.array([board.stage().prepared(place), board.answer().point]))
+        gap = model.classifier.place(np.array([board.projection().prepared(place), board.answer().point]))
         length = np.linalg.norm(gap[0] - gap[1], {"manhattan": 1, "chebyshev": np.inf, "minkowski": 3}.get(metric))
         assert length == pytest.approx(drawn["radius"])
 
@@ -73,38 +72,38 @@ def test_the_ball_is_the_metrics_own(metric):
 @pytest.mark.parametrize("data", ["moons", "iris", "wine"])
 @pytest.mark.parametrize("weights", ["uniform", "distance"])
 def test_the_map_is_the_vote_on_a_slice_through_the_point(data, weights):
-    board = Board.of(scene_of(data).tuned(k=5, weights=weights))
-    stage, answer = board.stage(), board.answer()
-    winners, shares = regions.shading(answer.model, stage.view, answer.point, stage.window, 0.2)
-    xs, ys = regions.grid_over(stage.window, stage.view.units, winners.size)
-    points = stage.view.shift(answer.point, np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2))
+    board = Board.of(data, k=5, weights=weights)
+    projection, answer = board.projection(), board.answer()
+    winners, shares = regions.shading(answer.model, projection.plane, answer.point, projection.window, 0.2)
+    xs, ys = regions.grid_over(projection.window, projection.plane.units, winners.size)
+    points = projection.plane.shift(answer.point, np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2))
     assert winners.ravel().tolist() == answer.model.classifier.predict(points).tolist()
     np.testing.assert_allclose(shares.ravel(), answer.model.classifier.predict_proba(points).max(axis=1))
 
 
 @pytest.mark.parametrize("data", ["moons", "wine"])
 def test_a_move_sends_neither_the_points_nor_the_map(data):
-    board, sent = Board.of(scene_of(data)), {}
+    board, sent = Board.of(data), {}
     without_known_parts(frame(board, Screen()), sent)
     (moved,) = without_known_parts(frame(dropped(board, 1, 1), Screen()), sent)["panes"]
     assert list(moved["points"]) == list(moved["map"]) == ["id"]
 
 
 def test_large_data_is_drawn_in_part_and_used_in_full():
-    board = Board.of(scene_of("moons", n=20_000))
+    board = Board.of("moons", n=20_000)
     assert len(pane(board)["points"]["x"]) == MOST_DRAWN and "3,000 of the 20,000" in pane(board)["caption"]
     assert len(board.answer().model.rows) == 20_000
 
 
 def test_a_row_is_not_its_own_neighbour():
-    drawn = pane(Board.of(scene_of("iris").but(row=60)))
+    drawn = pane(Board.of("iris", row=60))
     assert 61 not in drawn["neighbours"] and "Row 61 is" in drawn["panel"]
 
 
 def test_a_stroke_is_one_edit_and_a_bad_one_changes_nothing():
-    board = edited(Board.of(scene_of("ten_points")), 0.5, "add", 1, [], [3, 3.1])
+    board = edited(Board.of("ten_points"), 0.5, "add", 1, [], [3, 3.1])
     board = edited(board, 0.5, "add", 1, [], [3, 3.1, 3.1, 3])
-    assert (len(board.dataset), len(board.scene.edits), board.answer().why.prediction) == (12, 1, 1)
+    assert (len(board.dataset), len(board.project.edits), board.answer().why.prediction) == (12, 1, 1)
     with pytest.raises(InputError):
         edited(board, 0.6, "erase", 0, [99], [])
     assert len(after(board, {"kind": "undo"}).dataset) == 10
@@ -128,7 +127,7 @@ def evaluated(latex):
 
 @pytest.mark.parametrize("metric", METRICS)
 def test_the_working_adds_up(metric):
-    answer = Board.of(scene_of("iris").tuned(k=3, metric=metric).but(point=(5.0, 3.9, 4.4, 0.5))).answer()
+    answer = Board.of("iris", k=3, metric=metric, point=(5.0, 3.9, 4.4, 0.5)).answer()
     for row, distance in working.ranking(answer)["distance"].items():
         _, filled, result = working.formula(answer, row, distance).split(" = ")
         assert evaluated(filled) == pytest.approx(distance, abs=2e-3, rel=2e-3)

@@ -1,4 +1,5 @@
 import base64
+import io
 import time
 import zlib
 from urllib.parse import parse_qsl
@@ -7,14 +8,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knn_core.analysis.settings import CHOICES, Settings
+from knn_core import Project
+from knn_core.analysis.settings import CHOICES, Grid, Settings
+from knn_core.analysis.splits import SPLITS
 from knn_core.data.edits import Edit
 from knn_core.data.generators import Recipe
-from knn_core.project.link import from_query, to_query
+from knn_core.project.built_in import TITLES
+from knn_core.project.link import from_query
 from knn_core.support.errors import InputError
 from pages.ui.playground.board import Board
 from pages.ui.playground.frame import Screen, frame
-from pages.ui.playground.scene import TITLES, UPLOAD, Scene, scene_of
+from pages.ui.playground.view import view_from
 
 NUMBERS = st.floats(-1e9, 1e9)
 SETTINGS = st.builds(
@@ -32,12 +36,24 @@ EDITS = st.one_of(
     st.builds(Edit, st.just("move"), st.just(0), ROWS, PLACES),
     st.builds(Edit, st.sampled_from(["relabel", "erase"]), st.integers(0, 1), ROWS, st.just(())),
 )
+GRIDS = st.builds(
+    Grid,
+    st.sampled_from([Grid.ks, (1, 7)]),
+    st.sampled_from([(), ("cosine", "manhattan")]),
+    top_features=st.sampled_from([(), (1, None)]),
+)
 SCENES = st.builds(
-    Scene,
-    recipe=st.builds(
-        Recipe, st.sampled_from(["moons", "xor"]), st.integers(5, 300), st.floats(0, 1), seed=st.integers(0, 99)
-    ),
+    Board.of,
+    st.sampled_from(["moons", "xor"]),
+    n=st.integers(5, 300),
+    noise=st.floats(0, 1),
+    seed=st.integers(0, 99),
     settings=SETTINGS,
+    tuned=st.none() | GRIDS,
+    split=st.sampled_from(list(SPLITS)),
+    folds=st.integers(2, 9),
+    parts=st.integers(2, 9),
+    min_share=st.floats(0, 1),
     rival=st.none() | SETTINGS,
     edits=st.lists(EDITS, max_size=5).map(tuple),
     point=st.none() | PLACES,
@@ -49,7 +65,12 @@ SCENES = st.builds(
 
 
 def opened(link):
-    return from_query(dict(parse_qsl(link)))
+    project = from_query(query := dict(parse_qsl(link)))
+    return Board(project, view_from(query, project))
+
+
+def whole(board):
+    return board.project.source, board.project.options, board.view
 
 
 def packed(text):
@@ -58,28 +79,28 @@ def packed(text):
 
 @given(SCENES)
 def test_a_link_restores_the_scene_exactly(scene):
-    assert opened(to_query(scene)) == scene
+    assert whole(opened(scene.link)) == whole(scene)
 
 
 def test_a_typed_table_and_a_wide_point_travel_too():
-    for scene in (scene_of("typed", table="é, b, c\n1,2,x\n3,5,y"), scene_of("wine").but(point=(0.5,) * 13)):
-        assert opened(to_query(scene)) == scene
+    for scene in (Board.of("typed", table="é, b, c\n1,2,x\n3,5,y"), Board.of("wine", point=(0.5,) * 13)):
+        assert whole(opened(scene.link)) == whole(scene)
 
 
 def test_uploaded_data_never_goes_into_a_link():
     with pytest.raises(InputError, match="never"):
-        to_query(scene_of(UPLOAD))
+        assert Board(Project.open(io.StringIO("x,c\n1,a\n2,b\n3,a"))).link
 
 
 @given(SCENES, st.data())
 def test_a_damaged_link_is_a_scene_that_draws_or_a_refusal(scene, data):
-    link = to_query(scene)
+    link = scene.link
     start = data.draw(st.integers(0, len(link)))
     junk = data.draw(
         st.sampled_from(["", "-", "9", "e999", "nan", ",", "&row=", "&axes=", "&point="]) | st.text(max_size=3)
     )
     try:
-        board = Board.of(opened(link[:start] + junk + link[start + data.draw(st.integers(0, 8)) :]))
+        board = opened(link[:start] + junk + link[start + data.draw(st.integers(0, 8)) :])
         assert frame(board.showing(shading=False), Screen())["panes"]
     except InputError as error:
         assert str(error).endswith(".")
@@ -97,6 +118,9 @@ def test_a_damaged_link_is_a_scene_that_draws_or_a_refusal(scene, data):
         "window=1,1,0,2",
         packed(b" " * 10**7),
         packed(b"[" * 10**5),
+        packed(b'{"tuned":{"ks":[100000]}}'),
+        packed(b'{"tuned":{"metrics":["miles"]}}'),
+        packed(b'{"tuned":{"ks":[]}}'),
         packed(b'{"edits":[["erase",0,[999],[]]]}'),
         packed(b'{"edits":[' + b'["erase",0,[1],[]],' * 6000 + b'["erase",0,[1],[]]]}'),
     ],
@@ -137,8 +161,8 @@ FULL_LINK = (
 
 @pytest.mark.parametrize("data", TITLES)
 def test_version_1_data_and_defaults_never_change(data):
-    board = Board.of(opened(f"v=1&data={data}"))
-    values, settings = board.dataset.values, board.scene.settings
+    board = opened(f"v=1&data={data}")
+    values, settings = board.dataset.values, board.project.settings
     size, total, point, k, scale = VERSION_1[data]
     assert (values.shape, settings) == (
         size,
@@ -149,9 +173,20 @@ def test_version_1_data_and_defaults_never_change(data):
 
 
 def test_a_version_1_link_with_everything_in_it():
-    scene = opened(FULL_LINK)
-    assert scene.recipe == Recipe("spirals", n=90, noise=0.1, classes=3, seed=4)
-    assert scene.settings == Settings(9, "minkowski", 1.5, "distance", "first", True, "robust", seed=2)
+    project, scene = (board := opened(FULL_LINK)).project, board.view
+    assert project.source == Recipe("spirals", n=90, noise=0.1, classes=3, seed=4)
+    assert project.settings == Settings(9, "minkowski", 1.5, "distance", "first", True, "robust", seed=2)
     assert scene.rival == Settings(None, "cosine", scale="none")
-    assert scene.edits == (Edit("add", 2, (), (0.5, -1.0)), Edit("move", 0, (90,), (1.0, 1.0)), Edit("erase", 0, (3,)))
+    assert project.edits == (
+        Edit("add", 2, (), (0.5, -1.0)),
+        Edit("move", 0, (90,), (1.0, 1.0)),
+        Edit("erase", 0, (3,)),
+    )
     assert (scene.point, scene.window, scene.hidden, scene.presenting) == ((0.25, -2.0), (-3, 3, -2.5, 2), True, True)
+
+
+def test_how_settings_were_chosen_travels_with_them():
+    tuned = opened("data=expression&n=60&informative=0&seed=1").project.tune(metrics=["euclidean", "manhattan"])
+    shared = opened(Board(tuned).link).project
+    assert shared.evaluate().verdict == tuned.evaluate().verdict and "not clearly better" in shared.evaluate().verdict
+    assert shared.but(tuned=None).evaluate().scores["accuracy"] > shared.evaluate().scores["accuracy"] + 0.05

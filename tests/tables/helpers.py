@@ -4,6 +4,8 @@ import numpy as np
 import xlsxwriter
 
 from knn_core.tables import Choices, ReadOptions, Source, build_dataset, match_rows, read_table
+from knn_core.tables.guessing.roles import lacking_columns
+from knn_core.tables.match import unlabelled_rows
 
 HEADER = ["length", "mass", "colour", "kind"]
 ROWS = [
@@ -26,7 +28,7 @@ CLEAN = lines([HEADER, *ROWS])
 
 def read(data, like=None, **options):
     source = Source("file.csv", data.encode() if isinstance(data, str) else data)
-    return read_table(source, ReadOptions(**options), like)
+    return read_table(source, ReadOptions(**options), like and like.schema)
 
 
 def load(data, sheet=None, **choices):
@@ -36,7 +38,12 @@ def load(data, sheet=None, **choices):
 def match(training, new, sheet=None):
     table, sheet = read(training), sheet and read(sheet)
     new_table = read(new, like=table)
-    return match_rows(new_table, build_dataset(table, sheet=sheet, new=new_table), sheet)
+    loaded = build_dataset(table, sheet=sheet, lacking=lacking_columns(table, new_table))
+    return match_rows(new_table, loaded.dataset, sheet)
+
+
+def unlabelled(loaded):
+    return unlabelled_rows(loaded.table, loaded.unlabelled, loaded.dataset)
 
 
 def workbook(**sheets):
@@ -55,4 +62,4 @@ def assert_is_clean(dataset):
 
 
 def has_note(subject, *parts):
-    return any(all(part in note for part in parts) for note in subject.notes)
+    return any(all(part in str(note) for part in parts) for note in subject.notes)

@@ -4,7 +4,8 @@ import pytest
 
 from knn_core.support.errors import InputError
 from knn_core.tables import build_dataset
-from tests.tables.helpers import CLEAN, has_note, load, read
+from knn_core.tables.guessing.roles import lacking_columns
+from tests.tables.helpers import CLEAN, has_note, load, read, unlabelled
 
 COUNT = 40
 X = np.random.default_rng(0).normal(size=COUNT).round(3)
@@ -53,8 +54,8 @@ def test_ids_keep_their_text_and_their_row():
     assert load("id,x,kind\n007,1,a\n008,5,b\n010,2,a\n").dataset.ids.tolist() == ["007", "008", "010"]
     loaded = load("x,kind\n1,a\n1.50,?\n5,b\n2,a\n3,\n")
     assert loaded.dataset.ids.tolist() == [1, 3, 4]
-    assert loaded.unlabelled.ids.tolist() == [2, 5]
-    assert loaded.unlabelled.original.to_dict("list") == {"x": ["1.50", "3"], "kind": ["?", ""]}
+    assert unlabelled(loaded).ids.tolist() == [2, 5]
+    assert unlabelled(loaded).original.to_dict("list") == {"x": ["1.50", "3"], "kind": ["?", ""]}
 
 
 def test_na_is_a_class_until_switched():
@@ -95,12 +96,14 @@ def test_categories_that_look_like_something_else():
 )
 def test_label_guess(columns, label):
     loaded = load(csv(**columns))
-    assert (loaded.dataset.label, loaded.label_options[0], loaded.label_guessed) == (label, label, True)
+    assert (loaded.dataset.label, loaded.label_options[0]) == (label, label) and has_note(loaded.dataset, "guessed")
 
 
 def test_the_column_that_the_new_file_lacks_is_the_label():
     table = read(csv(x=X, won=[0, 1, 1, 0] * 10, port=KIND))
-    assert build_dataset(table, new=read("x,port\n1,a\n", like=table)).dataset.label == "won"
+    assert (
+        build_dataset(table, lacking=lacking_columns(table, read("x,port\n1,a\n", like=table))).dataset.label == "won"
+    )
 
 
 def test_repeated_patients_are_grouped_by_default():

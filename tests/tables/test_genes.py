@@ -5,7 +5,7 @@ import pytest
 
 from knn_core.support.errors import InputError
 from knn_core.tables import build_dataset
-from tests.tables.helpers import has_note, lines, load, match, read
+from tests.tables.helpers import has_note, lines, load, match, read, unlabelled
 
 COUNTS = np.random.default_rng(0).integers(0, 5_000, size=(60, 4))
 GENES = [f"TP{number}" for number in range(60)]
@@ -83,7 +83,7 @@ def test_repeated_genes_are_kept_apart():
 
 def test_a_sample_missing_from_the_sheet_is_unlabelled():
     loaded = load(matrix(), SHEET.replace("s4,ill\n", ""))
-    assert loaded.unlabelled.original.to_dict("list") == {"sample": ["s4"]}
+    assert unlabelled(loaded).original.to_dict("list") == {"sample": ["s4"]}
     assert has_note(loaded.dataset, "sheet lacks", "s4")
 
 
@@ -145,4 +145,4 @@ def test_gene_names_in_the_last_column():
 
 def test_similar_sample_names_are_not_confused():
     loaded = load(matrix(samples=["S3", "S1", "S4", "S1_2"]), SHEET + "s12,well\n")
-    assert loaded.unlabelled.ids.tolist() == ["S1_2"]
+    assert unlabelled(loaded).ids.tolist() == ["S1_2"]

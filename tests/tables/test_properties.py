@@ -55,7 +55,7 @@ def test_any_training_file_gives_a_sound_dataset_or_a_refusal(data, genes_in_row
 def test_any_new_file_gives_matched_rows_or_a_refusal(data):
     loaded = load(CLEAN)
     try:
-        dataset, rows = match_rows(read(data, like=loaded.table), loaded)
+        dataset, rows = match_rows(read(data, like=loaded.table), loaded.dataset)
     except InputError:
         return
     assert rows.values.shape == (len(rows.original), len(dataset.features))

@@ -8,7 +8,7 @@ import pytest
 from knn_core.support.errors import InputError
 from knn_core.tables import ReadOptions, Source, build_dataset, read_table
 from knn_core.tables.formats import delimited
-from tests.tables.helpers import CLEAN, HEADER, ROWS, assert_is_clean, has_note, lines, load, read, workbook
+from tests.tables.helpers import CLEAN, HEADER, ROWS, assert_is_clean, has_note, lines, load, read, unlabelled, workbook
 
 TABLE = [HEADER, *ROWS]
 BODY = lines(ROWS)
@@ -208,13 +208,13 @@ def test_broken_lines_are_named(text, message):
 def test_the_cells_of_a_shifted_line_are_not_used():
     loaded = load(CLEAN.replace("2.25,950", "2.25 950"))
     assert len(loaded.dataset) == 5
-    assert loaded.unlabelled is None
+    assert not len(loaded.unlabelled)
     assert has_note(loaded.dataset, "line 3", "separator")
 
 
 def test_a_short_line_ends_in_missing_cells():
     loaded = load(CLEAN.replace("950,blue,dog", "950,blue"))
-    assert loaded.unlabelled.values.tolist() == [[2.25, 950, 0]]
+    assert unlabelled(loaded).values.tolist() == [[2.25, 950, 0]]
     assert has_note(loaded.dataset, "line 3", "missing")
 
 

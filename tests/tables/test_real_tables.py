@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from knn_core.tables import Source, build_dataset, match_rows, read_table
+from knn_core import Project
+from knn_core.tables import Source, build_dataset, read_table
 
 FOLDER = Path(__file__).parents[3] / "shared" / "tables"
 ENTRIES = json.loads((FOLDER / "expected.json").read_text("utf-8")) if FOLDER.exists() else {}
@@ -12,8 +13,8 @@ EXPECTED = {name: entry["inspect"] for name, entry in ENTRIES.items() if "inspec
 pytestmark = pytest.mark.skipif(not ENTRIES, reason="the real tables are kept outside the repository")
 
 
-def read(name, like=None):
-    return name and read_table(Source.from_path(FOLDER / name), like=like)
+def read(name):
+    return name and read_table(Source.from_path(FOLDER / name))
 
 
 @pytest.mark.parametrize("name", EXPECTED)
@@ -43,8 +44,6 @@ def test_reads_as_stated_with_the_label_guessed(name):
     ],
 )
 def test_second_files(training, new, sheet, shape, has_labels):
-    table, sheet = read(training), read(sheet)
-    new = read(new, like=table)
-    _, rows = match_rows(new, build_dataset(table, sheet=sheet, new=new), sheet)
+    _, rows = Project.open(FOLDER / training, labels=sheet and FOLDER / sheet, new=FOLDER / new).matched("new")
     assert (rows.values.shape, rows.labels is not None) == (shape, has_labels)
-    assert not any("scale" in note for note in rows.notes)
+    assert not any("scale" in note.text for note in rows.notes)

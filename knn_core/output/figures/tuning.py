@@ -9,9 +9,11 @@ import plotly.graph_objects as go
 from PIL import ImageColor
 
 from knn_core.analysis.scores import SCORES
+from knn_core.data.scaling import SCALINGS
 from knn_core.distances import METRICS
 from knn_core.output.figures.style import RAMP, SETTING_COLOURS, colour, figure, named_axis, shape
 from knn_core.support.arrays import Floats, Ints
+from knn_core.voting import WEIGHTINGS
 
 _STAR = {"symbol": "star", "size": 17, "color": "#f5c518", "line": {"color": "#444", "width": 1}}
 _MOST_DOTTED = 4  # with more curves than this, only the best shows its training score
@@ -21,8 +23,8 @@ def _lines(table: pd.DataFrame) -> pd.Series:
     """For each setting, the name of its curve: the metric, and whatever else varies."""
     names = table["metric"].map(lambda name: METRICS[name].title)
     spellings = {
-        "weights": lambda name: "by distance" if name == "distance" else "equal votes",
-        "scale": lambda name: "unscaled" if name == "none" else name,
+        "weights": lambda name: WEIGHTINGS[name].summary,
+        "scale": lambda name: SCALINGS[name].summary,
         "top_features": lambda count: "all features" if pd.isna(count) else f"top {count:,.0f}",
     }
     for column, spell in spellings.items():

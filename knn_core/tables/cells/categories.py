@@ -1,7 +1,5 @@
 """Text as codes: the classes of a label, the categories of a feature, the members of a group."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Whether 1,234 and 1.234 are a little over one or a little over a thousand."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What each cell holds: nothing, a mark for a missing value, text or a number."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,7 +40,7 @@ class Cells:
     kinds: Kinds
 
     @classmethod
-    def of(cls, raw: RawTable) -> Cells:
+    def of(cls, raw: RawTable) -> "Cells":
         numbers, kinds = np.empty(len(raw.cells)), np.empty(len(raw.cells), np.uint8)
         chunks = raw.cells.chunks
         starts = np.cumsum([0, *map(len, chunks)])
@@ -56,7 +54,7 @@ class Cells:
             kinds[raw.stored & (kinds >= PLAIN)] = SETTLED
         return cls(raw, numbers, kinds)
 
-    def padded(self, rows: NDArray[np.int64], width: int) -> Cells:
+    def padded(self, rows: NDArray[np.int64], width: int) -> "Cells":
         raw = self.raw.padded(rows, width)
         numbers, kinds = read_cells(raw.cells.chunks[-1])
         return Cells(raw, np.concatenate([self.numbers, numbers]), np.concatenate([self.kinds, kinds]))

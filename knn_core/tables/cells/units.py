@@ -1,13 +1,12 @@
 """Numbers with a unit typed after them, such as 39.1 mm."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
 
+from knn_core.data.schema import Schema
 from knn_core.support import limits
 from knn_core.support.errors import InputError
 from knn_core.support.wording import listed, quoted
@@ -21,7 +20,7 @@ _WITH_UNIT = re.compile(
 )
 
 
-def without_units(table: Table, like: Table | None) -> Table:
+def without_units(table: Table, like: Schema | None) -> Table:
     """Read as numbers each column of mostly text, all of it numbers with one unit. Changes `numbers` in place."""
     units = {}
     for column in np.flatnonzero((table.kinds[:50] == TEXT).any(axis=0))[: limits.MAX_ONE_HOT_COLUMNS]:

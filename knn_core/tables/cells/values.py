@@ -1,7 +1,5 @@
 """The numbers of a table as a matrix, with a note on every cell that could not be used."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from knn_core.engine.threads import in_threads

@@ -5,8 +5,6 @@ very many columns. So it is given one cell to a line: every separator becomes a 
 real line end becomes a cell of its own, END. Arrow still deals with all quoting.
 """
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

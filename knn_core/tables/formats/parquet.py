@@ -1,7 +1,5 @@
 """A Parquet file into a RawTable, with the column names as its first row."""
 
-from __future__ import annotations
-
 import numpy as np
 import pyarrow as pa
 

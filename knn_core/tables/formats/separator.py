@@ -1,7 +1,5 @@
 """Which character separates the cells of a text file."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 

@@ -1,7 +1,5 @@
 """The bytes of a file, unpacked and decoded."""
 
-from __future__ import annotations
-
 import gzip
 import io
 import os
@@ -27,9 +25,10 @@ class Source:
     name: str
     data: bytes = field(repr=False)
     sheet: str | None = None  # the part of a workbook that is meant
+    is_file: bool = True  # whether its owner has a file of that name
 
     @classmethod
-    def from_path(cls, path: str | os.PathLike[str], sheet: str | None = None) -> Source:
+    def from_path(cls, path: str | os.PathLike[str], sheet: str | None = None) -> "Source":
         path = Path(path)
         try:
             if path.is_dir():

@@ -1,7 +1,5 @@
 """A sheet of a workbook into a RawTable."""
 
-from __future__ import annotations
-
 import io
 import re
 import zipfile

@@ -1,7 +1,5 @@
 """The series matrix files of the Gene Expression Omnibus."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 

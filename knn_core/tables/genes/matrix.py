@@ -1,7 +1,5 @@
 """Expression matrices with genes in rows: recognising them and turning them round."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from dataclasses import replace
@@ -9,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
+from knn_core.data.schema import Schema
 from knn_core.support import limits
 from knn_core.support.arrays import Flags, Ints
 from knn_core.support.errors import InputError
@@ -27,14 +26,14 @@ READ_SUMMARY = (  # the rows that HTSeq and STAR add
 ALIGNMENT_FILE = re.compile(r"(.*[/\\])?(.+?)([._]?Aligned.*|[._]sorted)?\.(bam|sam|cram)")
 
 
-def has_genes_in_rows(table: Table, like: Table | None) -> bool:
+def has_genes_in_rows(table: Table, like: Schema | None) -> bool:
     if like is not None:
         known = set(like.columns)
         if table.layout.header and sum(name in known for name in table.columns) > len(table.columns) / 2:
             return False
-        if _gene_column(table, like)[1] > 0.5 and (like.samples is not None or len(table) > len(known) / 2):
+        if _gene_column(table, like)[1] > 0.5 and (like.genes_in_rows or len(table) > len(known) / 2):
             return True
-        if like.samples is None:
+        if not like.genes_in_rows:
             return False
     if not table.layout.header or len(table) < 2 or len(table.columns) > limits.MAX_FEATURES // 10:
         return False
@@ -88,7 +87,7 @@ def _has_class_column(table: Table, samples: Flags, rows: Ints) -> bool:
     return bool(1 < min(variety) <= min(10, np.median(variety) / 3))
 
 
-def _gene_column(table: Table, like: Table | None) -> tuple[int | None, float]:
+def _gene_column(table: Table, like: Schema | None) -> tuple[int | None, float]:
     """The column that names the genes best, and the share of its names that the training file has too."""
     rows = spread(len(table), 2_000)
     known = set(like.columns) if like else set()
@@ -106,7 +105,7 @@ def _gene_column(table: Table, like: Table | None) -> tuple[int | None, float]:
     return best, 0 if best is None else scores[best][0]
 
 
-def transpose(table: Table, like: Table | None = None) -> Table:
+def transpose(table: Table, like: Schema | None = None) -> Table:
     gene_column = _gene_column(table, like)[0]
     if gene_column is None:
         raise InputError("With genes in rows, one column must name the genes, and none does.")

@@ -1,7 +1,5 @@
 """Joining a sample sheet to a table by sample name."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

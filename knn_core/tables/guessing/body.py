@@ -1,13 +1,12 @@
 """Cutting the table out of its raw cells: its names, its rows of data, and a note on every line left out."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 from numpy.lib.stride_tricks import sliding_window_view
 
+from knn_core.data.schema import Schema
 from knn_core.support.arrays import Floats, Ints
 from knn_core.support.errors import InputError
 from knn_core.support.wording import counted, named, quoted
@@ -22,7 +21,7 @@ from knn_core.tables.table import ReadOptions, Table
 NO_DATA = "The file has no rows of data."
 
 
-def cut_table(name: str, cells: Cells, layout: ReadOptions, like: Table | None) -> Table:
+def cut_table(name: str, cells: Cells, layout: ReadOptions, like: Schema | None) -> Table:
     rows = Rows(cells)
     header, subheadings, body = find_header(rows, layout.header, like)
     if not len(body):

@@ -1,7 +1,5 @@
 """Which columns are numbers, which are categories, and which say nothing about a new row."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 import numpy as np

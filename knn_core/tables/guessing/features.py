@@ -1,7 +1,5 @@
 """Choosing the feature columns and coding them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,20 +1,18 @@
 """Finding the column names and the first row of data."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
+from knn_core.data.schema import Schema
 from knn_core.support.arrays import Flags, Ints
 from knn_core.support.errors import InputError
 from knn_core.tables.blocks import spread
 from knn_core.tables.cells.kinds import BLANK, PLAIN, TEXT, Cells, Kinds
 from knn_core.tables.guessing import vocabulary
 from knn_core.tables.names import name_key, tidy, words
-from knn_core.tables.table import Table
 
 SEARCHED_ROWS = 1_000
 SEARCHED_COLUMNS = 200
@@ -96,7 +94,7 @@ class Rows:
         return sum(bool(vocabulary.UNIT.fullmatch(text)) for text in texts) > len(texts) / 2
 
 
-def find_header(rows: Rows, line: int | None, like: Table | None) -> tuple[int | None, Ints, Ints]:
+def find_header(rows: Rows, line: int | None, like: Schema | None) -> tuple[int | None, Ints, Ints]:
     """The row of the names (if any), the rows of units or types under it, and the rows after those."""
     top = rows.used[:SEARCHED_ROWS]
     header: int | None
@@ -129,9 +127,9 @@ def _is_subheading(rows: Rows, row: int) -> bool:
     return TEXT in kinds and kinds.max() < PLAIN and (rows.is_units(row) or (len(kinds) > 1 and not rows.recurs(row)))
 
 
-def _known_header(rows: Rows, top: Ints, like: Table | None) -> int | None:
+def _known_header(rows: Rows, top: Ints, like: Schema | None) -> int | None:
     """The first row made mostly of the training file's column names."""
-    if like is None or not like.layout.header or like.samples is not None:
+    if like is None or not like.named or like.genes_in_rows:
         return None
     known = {name_key(name) for name in like.columns[: 5 * SEARCHED_COLUMNS]}
     for row in top[:20]:
@@ -202,15 +200,13 @@ def _names_are_numbers(rows: Rows, row: int) -> bool:
     return bool(counts_up and (has_fractions or share_ascending < 0.5))
 
 
-def _header_above_text(rows: Rows, top: Ints, like: Table | None) -> int | None:
+def _header_above_text(rows: Rows, top: Ints, like: Schema | None) -> int | None:
     """Among columns of text, the names are the cells that come neither further down nor in the training rows."""
     full = [int(row) for row in top[:50] if rows.is_full(row)] or [int(top[0])]
     fullest = max(rows.filled[full[:3]])
     row = next(row for row in full if rows.filled[row] >= 0.75 * fullest)
     texts = rows.texts(row)[: rows.width]
     others = [other for other in rows.sample_texts if other != texts]
-    trained = (
-        set(like.preview(SAMPLE_ROWS, SEARCHED_COLUMNS).to_numpy().ravel()) if like and not like.samples else set()
-    )
+    trained = set(like.words if like and not like.genes_in_rows else ())
     again = [text in trained or any(text == other[at] for other in others) for at, text in enumerate(texts) if text]
     return None if sum(again) > len(texts) / 2 else row

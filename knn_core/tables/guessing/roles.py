@@ -1,8 +1,6 @@
 """Guessing which column is the label, and which one ties rows to a patient."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -101,9 +99,8 @@ def _name_score(name: str) -> float:
     return 0
 
 
-def rank_labels(candidates: list[Candidate], table: Table, new: Table | None) -> list[str]:
+def rank_labels(candidates: list[Candidate], table: Table, lacking: Collection[str]) -> list[str]:
     """The columns that could be the label, best first."""
-    lacking = _lacking([candidate.name for candidate in candidates], table, new)
     has_x = "x" in table.columns or "X" in table.columns
     only_text = sum(candidate.is_text and candidate.repeats for candidate in candidates) == 1
     text_score = 4 if len(table.columns) > WIDE else 1.2 if only_text else 0.5
@@ -124,12 +121,13 @@ def rank_labels(candidates: list[Candidate], table: Table, new: Table | None) ->
     return sorted(scores, key=lambda name: -scores[name])[:MOST_OPTIONS]
 
 
-def _lacking(names: list[str], table: Table, new: Table | None) -> set[str]:
+def lacking_columns(table: Table, new: Table) -> frozenset[str]:
     """The columns that the table to be classified does not have, or leaves empty."""
-    if new is None or not new.layout.header or not table.layout.header:
-        return set()
+    if not new.layout.header or not table.layout.header:
+        return frozenset()
     filled = new.number_counts + new.text_counts > 0
-    return {name for name, at in zip(names, locate(names, new.columns), strict=True) if at < 0 or not filled[at]}
+    found = zip(table.columns, locate(table.columns, new.columns), strict=True)
+    return frozenset(name for name, at in found if at < 0 or not filled[at])
 
 
 def with_pairs(about: Mapping[str, pa.Array]) -> dict[str, pa.Array]:

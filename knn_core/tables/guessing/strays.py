@@ -1,7 +1,5 @@
 """Lines among the data that are not data: the header again, comments, footnotes and totals."""
 
-from __future__ import annotations
-
 import numpy as np
 import pyarrow.compute as pc
 

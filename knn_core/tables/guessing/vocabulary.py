@@ -1,7 +1,5 @@
 """What columns are commonly called. Patterns are matched in full against `names.words(name)`."""
 
-from __future__ import annotations
-
 import re
 
 _NUMBER = "id|ids|no|nr|num|number|code|name"

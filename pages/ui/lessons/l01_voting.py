@@ -1,20 +1,27 @@
 from inspect import getsource
+from textwrap import dedent
+from typing import Any
 
 import streamlit as st
 
 from knn_core import distances, voting
+from knn_core.classifier import KNNClassifier
 from knn_core.output import working
 from knn_core.support.wording import number
 from pages.ui.playground.board import Board
-from pages.ui.playground.scene import scene_of
 from pages.ui.teaching import live, say, try_and_ask
 from pages.ui.text import small_table
 from pages.ui.widgets import one_of
 
 SHORT, TITLE = "Voting", "Distance and voting"
 
-SCENE = scene_of("ten_points")
-K = SCENE.settings.k
+K = 3
+SCENE: dict[str, Any] = {"data": "ten_points", "k": K}
+CODE: dict[str, list[Any]] = {
+    "measure": [distances.euclidean],
+    "rank": [voting.seat],
+    "vote": [voting.count, voting.winner],
+}
 STEPS = {"measure": "First, measure", "rank": "Then, rank", "vote": "Last, vote"}
 
 
@@ -35,19 +42,19 @@ def explain(step: str, board: Board) -> None:
             say("  \n".join(working.vote_lines(answer)))
     with right:
         st.caption("The code that KNN Lab itself runs:")
-        st.code(getsource(voting.winner if step == "vote" else distances.euclidean), wrap_lines=True)
+        st.code("\n\n".join(map(getsource, CODE[step])), wrap_lines=True)
         if step == "vote":
-            st.expander("The whole count, with seats, weights and ties").code(getsource(voting))
+            st.expander("All the steps together").code(dedent(getsource(KNNClassifier.explain)))
 
 
 def show() -> None:
-    board = Board.of(SCENE)
+    board = Board.of(**SCENE)
     say(
         f"We know the colours of {len(board.dataset)} points, and want the colour of a new one, the star. "
         f"K-nearest-neighbours asks the K points closest to it, here K = {K}, and goes with the majority."
     )
     step = one_of("Step", STEPS, label_visibility="collapsed")
-    live(SCENE.but(all_lines=step == "measure", shading=step == "vote"), lambda board: explain(step, board))
+    live(**SCENE, all_lines=step == "measure", shading=step == "vote", beneath=lambda board: explain(step, board))
     (x, y), (u, v) = board.values, board.dataset.values[5]
     across, up = abs(u - x), abs(v - y)
     try_and_ask(

@@ -1,31 +1,31 @@
 from functools import cache
+from typing import Any
 
 import streamlit as st
 
 from knn_core.analysis.settings import Grid
-from knn_core.analysis.splits import Split
 from knn_core.output.figures.tuning import curves
-from knn_core.project import workflow
+from knn_core.project.tuning import Tuning
 from knn_core.support.wording import percent
 from pages.ui.downloads import chart
-from pages.ui.playground.scene import built_in, scene_of
+from pages.ui.playground.board import Board
 from pages.ui.teaching import live, say, try_and_ask
 from pages.ui.widgets import remembered
 
 SHORT, TITLE = "Choosing K", "Choosing K"
 
-SCENE = scene_of("two_genes").tuned(ties="first").but(point=(8.0, 4.8))
-PATIENTS, MIDDLING_K = built_in(SCENE.recipe), 21
+SCENE: dict[str, Any] = {"data": "two_genes", "ties": "first", "point": (8.0, 4.8)}
+PATIENTS, MIDDLING_K = Board.of(**SCENE).project, 21
 
 
 @cache
-def sweep() -> workflow.Tuning:
-    grid = Grid(tuple(range(1, len(PATIENTS))))
-    return list(workflow.tune(PATIENTS, SCENE.settings, grid, Split(), training=True))[-1]
+def sweep() -> Tuning:
+    grid = Grid(tuple(range(1, len(PATIENTS.dataset))))
+    return PATIENTS.sweep(grid, arriving=lambda part: None)
 
 
 def show() -> None:
-    n, scores = len(PATIENTS), sweep().table.set_index("k")
+    n, scores = len(PATIENTS.dataset), sweep().table.set_index("k")
     held_out = scores["accuracy"].map(percent)
     say(
         f"Here are two genes in {n} patients. With K = 1 every unusual patient gets an island of their own: the map "
@@ -34,7 +34,7 @@ def show() -> None:
         f"{held_out[MIDDLING_K]}. When every patient votes, all places get the same answer: the map **underfits**, "
         f"and gets {held_out.iloc[-1]}."
     )
-    live(SCENE.tuned(k=remembered(st.slider, "K (neighbours)", 1, min_value=1, max_value=n, key="lesson k")))
+    live(**SCENE, k=remembered(st.slider, "K (neighbours)", 1, min_value=1, max_value=n, key="lesson k"))
     chart(curves(sweep().table, "accuracy"), "accuracy by K")
     st.caption(f"A part of the patients is held out at a time, which leaves {scores.index[-1]} to vote.")
     try_and_ask(

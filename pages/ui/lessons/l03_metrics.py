@@ -1,13 +1,21 @@
+from typing import Any
+
+from knn_core.analysis.settings import Settings
 from knn_core.support.wording import number
 from pages.ui.playground.board import MAIN, RIVAL, Board
-from pages.ui.playground.scene import TYPED, scene_of
 from pages.ui.teaching import live, say, try_and_ask
 
 SHORT, TITLE = "Metrics", "What does nearest mean?"
 
 TABLE = "x, y, class\n8, 8, blue\n10, 9, blue\n9, 11, blue\n0, 5, orange\n-2, 3, orange\n-1, 8, orange\n"
-_EUCLIDEAN = scene_of(TYPED, table=TABLE).tuned(k=1).but(point=(5.0, 5.0), window=(-3.0, 11.0, -0.6, 11.8))
-SCENE = _EUCLIDEAN.but(rival=_EUCLIDEAN.settings.but(metric="manhattan"))
+SCENE: dict[str, Any] = {
+    "data": "typed",
+    "table": TABLE,
+    "k": 1,
+    "point": (5.0, 5.0),
+    "window": (-3.0, 11.0, -0.6, 11.8),
+}
+SCENE["rival"] = Settings(k=1, metric="manhattan", scale="none")
 
 
 def nearest(board: Board, side: int) -> str:
@@ -17,14 +25,14 @@ def nearest(board: Board, side: int) -> str:
 
 
 def show() -> None:
-    board = Board.of(SCENE)
+    board = Board.of(**SCENE)
     say(
         "**Euclidean** distance flies straight, so the places at one distance make a circle. **Manhattan** distance "
         "walks along a street grid, so diagonals cost more and they make a diamond. The same star, among the same "
         f"points, gets two answers: flying, the nearest point is {nearest(board, MAIN)}; walking, it is "
         f"{nearest(board, RIVAL)}."
     )
-    live(SCENE)
+    live(**SCENE)
     try_and_ask(
         "Drag the star, and find where the two plots agree and where they do not. Then open the Playground and try "
         "Chebyshev, whose ball is a square.",

@@ -1,4 +1,5 @@
 from functools import cache
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -6,7 +7,6 @@ import streamlit as st
 from knn_core.data.samples import load_sample
 from knn_core.support.wording import percent
 from pages.ui.playground.board import Board
-from pages.ui.playground.scene import TYPED, Scene, scene_of
 from pages.ui.teaching import live, say, try_and_ask
 from pages.ui.widgets import one_of, remembered
 
@@ -17,21 +17,21 @@ BILL, MASS = 49.0, 3900.0  # the new penguin, in millimetres and grams
 
 
 @cache
-def scene_in(unit: str, scale: str) -> Scene:
+def scene_in(unit: str, scale: str) -> dict[str, Any]:
     penguins = load_sample("penguins").frame()[["bill_length_mm", "body_mass_g", "species"]].dropna()[::5]
     rows = (f"{bill:g},{mass / GRAMS[unit]:g},{species}\n" for bill, mass, species in penguins.to_numpy())
     table = f"Bill (mm),Mass ({unit}),Species\n{''.join(rows)}"
-    return scene_of(TYPED, table=table).tuned(k=5, scale=scale).but(point=(BILL, MASS / GRAMS[unit]))
+    return {"data": "typed", "table": table, "k": 5, "scale": scale, "point": (BILL, MASS / GRAMS[unit])}
 
 
 @cache
 def facts(unit: str, scale: str) -> tuple[str, str, tuple[int, ...]]:
-    board = Board.of(scene_in(unit, scale))
+    board = Board.of(**scene_in(unit, scale))
     why = board.answer().why
     assert why is not None
     return (
         board.dataset.classes[why.prediction],
-        percent(board.evaluation().outcomes.scores["accuracy"], 0),
+        percent(board.project.evaluate().outcomes.scores["accuracy"], 0),
         tuple(why.neighbors),
     )
 
@@ -48,7 +48,7 @@ def show() -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
         unit = one_of("Unit of mass", {unit: unit for unit in GRAMS})
         standardise = remembered(st.toggle, "Standardise the features", False)
-    live(scene_in(unit, "standard" if standardise else "none"))
+    live(**scene_in(unit, "standard" if standardise else "none"))
     try_and_ask(
         "Go from kilograms to grams. The plot is drawn as the distance sees it, so one feature shrinks to nothing. "
         "Now standardise, and change the unit again.",

@@ -1,20 +1,22 @@
+from typing import Any
+
 import streamlit as st
 
 from knn_core.output.working import draw_sentence, seats_sentence
-from pages.ui.controls import TIE_TITLES, WEIGHT_TITLES
+from knn_core.voting import TIES
+from pages.ui.controls import WEIGHT_TITLES
 from pages.ui.playground.board import Board
-from pages.ui.playground.scene import scene_of
 from pages.ui.teaching import live, say, try_and_ask
 from pages.ui.widgets import one_of, remembered
 
 SHORT, TITLE = "Ties", "Ties, even K and weights"
 
-SCENE = scene_of("ten_points").but(point=(3.5, 4.0))
+SCENE: dict[str, Any] = {"data": "ten_points", "point": (3.5, 4.0)}
 DRAWN_K, SHARED_K = 4, 2
 
 
 def show() -> None:
-    drawn, shared = (Board.of(SCENE.tuned(k=k)).answer() for k in (DRAWN_K, SHARED_K))
+    drawn, shared = (Board.of(**SCENE, k=k).answer() for k in (DRAWN_K, SHARED_K))
     say(
         f"- **Classes can draw**, as here at K = {DRAWN_K}. {draw_sentence(drawn)}\n"
         f"- **Rows can tie for a seat**, as at K = {SHARED_K}. There, {seats_sentence(shared)}\n\n"
@@ -23,8 +25,8 @@ def show() -> None:
     )
     with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
         k = remembered(st.slider, "K (neighbours)", DRAWN_K, min_value=1, max_value=len(drawn.model.rows), key="ties k")
-        ties, weights = one_of("Tie rule", TIE_TITLES), one_of("Votes", WEIGHT_TITLES)
-    live(SCENE.tuned(k=k, ties=ties, weights=weights))
+        ties, weights = one_of("Tie rule", TIES), one_of("Votes", WEIGHT_TITLES)
+    live(**SCENE, k=k, ties=ties, weights=weights)
     try_and_ask(
         f"At K = {DRAWN_K}, switch to the textbook rule and watch the star change colour. Then let nearer rows count "
         "more. Does the rule still matter?",

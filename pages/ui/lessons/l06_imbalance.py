@@ -1,23 +1,29 @@
 from functools import cache
+from typing import Any
 
 import streamlit as st
 
 from knn_core.analysis.outcomes import Outcomes
 from knn_core.support.wording import percent
 from pages.ui.playground.board import Board
-from pages.ui.playground.scene import scene_of
 from pages.ui.teaching import live, say, try_and_ask
 from pages.ui.widgets import remembered
 
 SHORT, TITLE = "Imbalance", "When accuracy misleads"
 
-SCENE = scene_of("imbalanced", n=300, noise=0.5).but(point=(1.4, 1.0), window=(-5.0, 4.0, -3.2, 3.4))
+SCENE: dict[str, Any] = {
+    "data": "imbalanced",
+    "n": 300,
+    "noise": 0.5,
+    "point": (1.4, 1.0),
+    "window": (-5.0, 4.0, -3.2, 3.4),
+}
 USUAL_K, LARGEST_K = 45, 100
 
 
 @cache
 def outcomes(k: int, balance: bool) -> Outcomes:
-    return Board.of(SCENE.tuned(k=k, balance=balance)).evaluation().outcomes
+    return Board.of(**SCENE, k=k, balance=balance).project.evaluate().outcomes
 
 
 def show() -> None:
@@ -37,7 +43,7 @@ def show() -> None:
         st.metric("Accuracy", percent(now.scores["accuracy"]), width=110)
         st.metric("Balanced accuracy", percent(now.scores["balanced_accuracy"]), width=130)
         st.metric("B found", f"{now.counts.right[1]} of {rare}", width=140)
-    live(SCENE.tuned(k=k, balance=balance))
+    live(**SCENE, k=k, balance=balance)
     try_and_ask(
         "Turn balancing on. Accuracy falls while balanced accuracy rises: which model would you want as a patient? "
         "Then turn it off and find the K at which B vanishes from the map.",

@@ -1,4 +1,5 @@
 from functools import cache
+from typing import Any
 
 import streamlit as st
 
@@ -7,7 +8,6 @@ from knn_core.support.arrays import Floats
 from knn_core.support.wording import percent
 from pages.ui.downloads import chart
 from pages.ui.playground.board import Board
-from pages.ui.playground.scene import Scene, scene_of
 from pages.ui.teaching import live, say, try_and_ask
 from pages.ui.widgets import one_of
 
@@ -16,18 +16,18 @@ SHORT, TITLE = "Dimensions", "The curse of dimensionality"
 USEFUL, NOISE = 2, (0, 10, 50, 200, 1000)
 
 
-def scene_with(noise: int) -> Scene:
-    scene = scene_of("expression", n=120, genes=USEFUL + noise, informative=USEFUL, effect=2.5)
-    return scene.tuned(k=7).but(axes=(0, 1), row=0, shading=False)
+def scene_with(noise: int) -> dict[str, Any]:
+    recipe = {"data": "expression", "n": 120, "genes": USEFUL + noise, "informative": USEFUL, "effect": 2.5}
+    return recipe | {"k": 7, "axes": (0, 1), "row": 0, "shading": False}
 
 
 @cache
 def measured(noise: int) -> tuple[float, Floats]:
     """The held-out accuracy, and the distances from one sample to all the others."""
-    board = Board.of(scene_with(noise))
+    board = Board.of(**scene_with(noise))
     answer = board.answer()
     distances = answer.model.classifier.kneighbors([answer.point], len(board.training))[0][0]
-    return board.evaluation().outcomes.scores["accuracy"], distances
+    return board.project.evaluate().outcomes.scores["accuracy"], distances
 
 
 def show() -> None:
@@ -39,7 +39,7 @@ def show() -> None:
         f"{far[-1] / far[0]:.1f} times as far, nearest means little, and the accuracy is {percent(noisy, 0)}."
     )
     noise = one_of("Noise genes to add", {count: f"{count:,}" for count in NOISE})
-    live(scene_with(noise))
+    live(**scene_with(noise))
     left, right = st.columns(2, gap="large")
     chart(bunching(measured(noise)[1]), "distances", left)
     chart(

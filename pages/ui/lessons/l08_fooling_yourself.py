@@ -1,4 +1,6 @@
+from dataclasses import replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -7,36 +9,34 @@ from knn_core.analysis.model import Model
 from knn_core.analysis.splits import Split, make_folds
 from knn_core.data.selection import top_features
 from knn_core.output.figures.lessons import held_out_rows, score_bars
-from knn_core.project import workflow
 from knn_core.support.wording import counted, percent
 from pages.ui.downloads import chart
-from pages.ui.playground.scene import Scene, built_in, scene_of
+from pages.ui.playground.board import Board
 from pages.ui.teaching import live, say, try_and_ask
 from pages.ui.widgets import one_of, remembered
 
 SHORT, TITLE = "Fooling yourself", "Two ways to fool yourself"
 
-PATIENTS = scene_of("two_genes")
+PATIENTS = Board.of("two_genes").project
 GENES, KEPT = 2000, (5, 20, 100)
 
 
-def noise(kept: int) -> Scene:
-    return scene_of("expression", n=80, genes=GENES, informative=0).tuned(k=5, top_features=kept).but(axes=())
+def noise(kept: int) -> dict[str, Any]:
+    return {"data": "expression", "n": 80, "genes": GENES, "informative": 0, "k": 5, "top_features": kept, "axes": ()}
 
 
 @cache
 def leaked_and_honest(kept: int) -> tuple[float, float]:
-    dataset, settings = built_in(noise(kept).recipe), noise(kept).settings
-    peeked = dataset.select(top_features(dataset, np.arange(len(dataset)), kept, "f").tolist())
-    leaked, honest = (workflow.evaluate(data, settings).outcomes.scores["accuracy"] for data in (peeked, dataset))
-    return leaked, honest
+    honest = Board.of(**noise(kept)).project
+    peeked = honest.dataset.select(top_features(honest.dataset, np.arange(len(honest.dataset)), kept, "f").tolist())
+    return replace(honest, dataset=peeked).evaluate().scores["accuracy"], honest.evaluate().scores["accuracy"]
 
 
 def splitting() -> None:
     st.header("Splitting a sorted file", anchor=False)
     say("Files often come sorted by class. Hold out the last rows, and the test asks about only one class.")
-    dataset = built_in(PATIENTS.recipe)
-    rows, test = np.arange(len(dataset)), make_folds(dataset, Split("holdout"), 0).test(0)
+    dataset = PATIENTS.dataset
+    rows, test = np.arange(len(dataset)), make_folds(dataset, Split("holdout", parts=5), 0).test(0)
     if not remembered(st.toggle, "Shuffle, keeping the classes in proportion", False):
         test = rows[-len(test) :]
     calls = Model(dataset, PATIENTS.settings, np.setdiff1d(rows, test)).predict(dataset.values, test).winners[:, 0]
@@ -58,7 +58,7 @@ def show() -> None:
         f"after choosing them and you get {percent(leaked, 0)}, because the test rows helped to choose. Choose afresh "
         f"inside each fold, as KNN Lab always does, and you get {percent(honest, 0)}."
     )
-    live(noise(kept))
+    live(**noise(kept))
     chart(
         score_bars({"Before splitting": leaked, "Inside each fold": honest}, "Inside each fold", "Genes chosen"), "leak"
     )

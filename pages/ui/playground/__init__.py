@@ -1,1 +1,1 @@
-"""The plot with the star: its view state, what it draws, and what it can ask for."""
+"""The plot with the star: its plane state, what it draws, and what it can ask for."""

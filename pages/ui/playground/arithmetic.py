@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from knn_core.distances import METRICS
 from knn_core.output import working
 from knn_core.support.wording import percent
 from pages.ui.playground.board import Board
@@ -11,7 +12,7 @@ _MOST_FORMULAS = 10
 
 
 def show_working(board: Board, side: int = 0) -> None:
-    if board.scene.hidden or not len(board.training) or (answer := board.answer(side)).why is None:
+    if board.view.hidden or not len(board.training) or (answer := board.answer(side)).why is None:
         st.caption("There is no answer to show the working for yet.")
         return
     steps, ranking = iter(range(1, 5)), working.ranking(answer)
@@ -21,7 +22,7 @@ def show_working(board: Board, side: int = 0) -> None:
             st.subheader(f"{next(steps)}. Scale")
             st.markdown("\n\n".join(f"{plain(feature)}: $\\displaystyle {sum_}$" for feature, sum_ in scaling))
         st.subheader(f"{next(steps)}. Measure")
-        if note := working.BEFORE_MEASURING.get(answer.model.settings.metric):
+        if note := METRICS[answer.model.settings.metric].remark:
             st.markdown(note)
         if len(answer.model.preparation.codes):
             st.markdown("Each category is a column of its own, holding 0 or 1, so a mismatch counts in two columns.")

@@ -1,75 +1,84 @@
-"""A scene with its data, and all that follows from them. A board never changes; its successors share its memo."""
+"""A project, a view of it, and what the plot shows of them. A board never changes; its successors share its memo."""
 
-import time
-from collections.abc import Callable
+import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from knn_core.analysis.projection import Answer, Stage, typical_row
-from knn_core.analysis.settings import Grid, Settings
-from knn_core.analysis.splits import Split
+from knn_core.analysis.projection import Answer, Projection, typical_row
+from knn_core.analysis.regions import Window
+from knn_core.analysis.settings import Settings
 from knn_core.data.dataset import Dataset
-from knn_core.data.edits import apply_edits
-from knn_core.data.generators import GENERATORS
+from knn_core.data.generators import GENERATORS, Recipe
 from knn_core.data.transforms import transformed
-from knn_core.project import workflow
+from knn_core.project.built_in import UPLOAD
+from knn_core.project.link import spelled_query, to_query
+from knn_core.project.options import taken
+from knn_core.project.project import Project
 from knn_core.support.arrays import Floats
+from knn_core.support.errors import InputError
 from knn_core.support.memo import Memo
-from pages.ui.playground.scene import Scene, Window, built_in
+from pages.ui.playground.view import TOO_LARGE, View, spelled_view
 
 MAIN, RIVAL = 0, 1  # the two sides of a comparison
-_PATIENCE = 0.25  # seconds
 _BLANK_WINDOW = (0.0, 10.0, 0.0, 10.0)
 
 
 @dataclass(frozen=True, eq=False)
 class Board:
-    scene: Scene
-    source: Dataset  # before the scene's edits
-    adopted: tuple[Grid, Settings] | None = None  # the last sweep whose best was taken, and that best
+    project: Project
+    view: View = field(default_factory=View)
     slice: object = field(default_factory=object)  # stays the same while the point only slides along the plot
     stroke: float | None = None  # the gesture that is still making the last edit
     memo: Memo = field(default_factory=Memo)
 
     @classmethod
-    def of(cls, scene: Scene) -> "Board":
-        return cls(scene, built_in(scene.recipe))
+    def of(cls, data: str, **options: Any) -> "Board":
+        """Built-in data, with any parts of its recipe, its project's options and its view."""
+        recipe, view = taken(options, Recipe(data)), taken(options, View())
+        return cls(Project.of(recipe).but(**options), view)
 
     def showing(self, **changes: Any) -> "Board":
-        """The board of a changed scene with the same data."""
         moved = not changes.keys().isdisjoint({"point", "row"})
-        return replace(self, scene=self.scene.but(**changes), slice=object() if moved else self.slice)
+        return replace(self, view=replace(self.view, **changes), slice=object() if moved else self.slice)
 
-    def set_to(self, settings: Settings) -> "Board":
-        """Other settings. The point and the zoom stay, unless they would now mean something else."""
-        old, board = self.scene.settings, self.showing(settings=settings)
-        if settings.transform != old.transform:
-            board = board.showing(point=None, window=None)
-        elif len(self.source.features) > 2 and _preparation(settings) != _preparation(old):
-            board = board.showing(window=None)
+    def but(self, **options: Any) -> "Board":
+        """Other options for the project. The point and the zoom stay, unless they would now mean something else."""
+        board = replace(self, project=self.project.but(**options))
+        old, new = self.project.settings, board.project.settings
+        if new.transform != old.transform:
+            return board.showing(point=None, window=None)
+        if len(self.dataset.features) > 2 and new.preparation != old.preparation:
+            return board.showing(window=None)
         return board
 
     @property
-    def tuned(self) -> Grid | None:
-        """The sweep that picked the current settings, if one did."""
-        if self.adopted is None:
-            return None
-        (grid, best), settings = self.adopted, self.scene.settings
-        return grid if all(getattr(best, name) == getattr(settings, name) for name in ("k", *grid.swept)) else None
+    def dataset(self) -> Dataset:
+        return self.project.dataset
+
+    @property
+    def link(self) -> str:
+        """The query that opens this scene."""
+        return to_query(self.project, *spelled_view(self.view, self.project.data))
 
     @cached_property
-    def dataset(self) -> Dataset:
-        return self.memo.get("dataset", self.scene.edits, lambda: apply_edits(self.source, self.scene.edits))
+    def address(self) -> str:
+        """The query to keep in the address bar, so that even a restarted server loses as little as it can."""
+        try:
+            return "" if (link := self.link) == f"v=1&data={Recipe.data}&k=7" else link
+        except InputError:
+            return f"data={UPLOAD}" if self.project.data == UPLOAD else f"{TOO_LARGE}=1"
+
+    def to_bytes(self) -> bytes:
+        """The saved project, with this view in it."""
+        return self.project.fitting.to_bytes(spelled_query(spelled_view(self.view, self.project.data, math.inf)[0]))
 
     @cached_property
     def held_out(self) -> int | None:
         """Where the row that stands in as the new point is in `dataset`."""
-        if self.scene.row is None:
-            return None
-        found = np.flatnonzero(self.dataset.row_serials == self.scene.row)
+        found: Any = () if self.view.row is None else np.flatnonzero(self.dataset.row_serials == self.view.row)
         return int(found[0]) if len(found) else None
 
     @cached_property
@@ -84,72 +93,40 @@ class Board:
     @cached_property
     def values(self) -> Floats:
         """The new point's features, after any log transform."""
-        scene = self.scene
-        if scene.point is not None:
-            return np.array(scene.point)
+        project = self.project
+        if self.view.point is not None:
+            return np.array(self.view.point)
         if self.held_out is not None:
             start = self.dataset.values[self.held_out]
-        elif scene.recipe.data in GENERATORS and (point := GENERATORS[scene.recipe.data].point):
+        elif project.data in GENERATORS and (point := GENERATORS[project.data].point):
             start = np.array(point)
         else:
-            start = self.memo.get("typical", None, lambda: typical_row(self.source))
-        return transformed(start[None], self.source, scene.settings.transform)[0]
+            start = self.memo.call(typical_row, project.unedited)
+        return transformed(start[None], self.dataset, project.settings.transform)[0]
 
-    def asked(self, side: int = MAIN) -> Settings:
+    def side(self, side: int = MAIN) -> Project:
         """A rival measures the same features as the main settings do, so that both can see one point."""
-        main, rival = self.scene.settings, self.scene.rival
+        main, rival = self.project.settings, self.view.rival
         if side == MAIN or rival is None:
-            return main
-        return rival.but(transform=main.transform, top_features=main.top_features, ranking=main.ranking)
+            return self.project
+        settings = rival.but(transform=main.transform, top_features=main.top_features, ranking=main.ranking)
+        return replace(self.project, settings=settings, memo=self.memo.call(Memo))
 
     def settings(self, side: int = MAIN) -> Settings:
         """With K filled in, and no larger than the data allows."""
-        settings = self.asked(side)
-        if settings.k is None and len(self.dataset):
-            asked, dataset = settings, self.dataset
-            settings = self.memo.get(("k", side), (dataset, asked), lambda: workflow.with_k(dataset, asked))
-        return settings.but(k=max(1, min(settings.k or 1, len(self.training))))
+        project = self.side(side)
+        return project.choice().settings.fitting(len(self.training)) if len(self.dataset) else project.settings.but(k=1)
 
-    def stage(self, side: int = MAIN) -> Stage:
-        settings, axes = self.asked(side), self.scene.axes
-        key = (self.training, settings.metric, settings.p, _preparation(settings), axes)
-        return self.memo.get(("stage", side), key, lambda: Stage(self.training, settings, axes))
+    def projection(self, side: int = MAIN) -> Projection:
+        settings, axes = self.side(side).settings, self.view.axes
+        key = (self.training, settings.metric, settings.p, settings.preparation, axes)
+        return self.memo.get(("projection", side), key, lambda: Projection(self.training, settings, axes))
 
     def home(self, side: int = MAIN) -> Window:
         """The window that holds all the points."""
-        return self.stage(side).window if len(self.training) else _BLANK_WINDOW
+        return self.projection(side).window if len(self.training) else _BLANK_WINDOW
 
     def answer(self, side: int = MAIN) -> Answer:
-        stage, settings = self.stage(side), self.settings(side)
-        key = (stage, settings, self.values.tobytes())
-        return self.memo.get(("answer", side), key, lambda: stage.answer(self.values, settings))
-
-    def fitting(self, side: int = MAIN) -> Settings:
-        """The settings as asked, except that a K left over from larger data is lowered to fit."""
-        settings = self.asked(side)
-        return settings.but(k=max(1, min(settings.k, len(self.dataset)))) if settings.k else settings
-
-    def evaluation(self, split: Split = Split(), side: int = MAIN) -> workflow.Evaluation:
-        key = (self.dataset, self.fitting(side), split, self.tuned if side == MAIN else None)
-        return self.memo.get(("evaluation", side), key, lambda: workflow.evaluate(*key))
-
-    def tuning(
-        self, grid: Grid, split: Split, full: bool, arriving: Callable[[workflow.Tuning], None]
-    ) -> workflow.Tuning:
-        """The whole sweep. While it is slow in coming, `arriving` is shown what there is so far."""
-        # Adopting the best changes only settings that the grid overrides, which must not start the sweep again.
-        settings = self.scene.settings.but(k=None, **{name: values[0] for name, values in grid.swept.items()})
-
-        def sweep() -> workflow.Tuning:
-            due = time.monotonic() + _PATIENCE
-            for tuning in workflow.tune(self.dataset, settings, grid, split, full, training=True):
-                if time.monotonic() > due:
-                    arriving(tuning)
-                    due = time.monotonic() + _PATIENCE
-            return tuning
-
-        return self.memo.get("tuning", (self.dataset, settings, grid, split, full), sweep)
-
-
-def _preparation(settings: Settings) -> tuple[Any, ...]:
-    return settings.scale, settings.transform, settings.top_features, settings.ranking
+        projection, settings = self.projection(side), self.settings(side)
+        key = (projection, settings, self.values.tobytes())
+        return self.memo.get(("answer", side), key, lambda: projection.answer(self.values, settings))

@@ -1,7 +1,6 @@
 """Small decision maps, to be seen side by side."""
 
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 import plotly.graph_objects as go
@@ -12,8 +11,8 @@ from knn_core.distances import METRICS
 from knn_core.output.figures.images import map_image
 from knn_core.output.figures.tuning import small_map
 from knn_core.support.errors import InputError
-from knn_core.support.memo import Memo
 from pages.ui.playground.board import Board
+from pages.ui.playground.view import View
 
 Gallery = tuple[list[tuple[str, go.Figure]], str]  # titled maps, and a caption
 
@@ -29,26 +28,30 @@ def small_maps(board: Board, best: Settings, grid: Grid, by: str) -> Gallery:
         variants = {f"K = {k}": best.but(k=k) for k in sorted(ks)}
     else:
         variants = {METRICS[name].title: best.but(metric=name) for name in grid.metrics or [best.metric]}
-    key = (board.dataset, variants, best, board.scene.axes)
+    key = (board.dataset, variants, best, board.view.axes)
     return board.memo.get("gallery", key, lambda: _gallery(board, variants, best))
 
 
 def _gallery(board: Board, variants: dict[str, Settings], best: Settings) -> Gallery:
-    dataset, maps = board.dataset, []
-    board = replace(board.showing(point=None, row=None, edits=()), source=dataset, memo=Memo())
+    maps = []
+    board = Board(board.project, View(axes=board.view.axes))
     for title, settings in variants.items():
         with suppress(InputError):  # a metric that cannot measure this data has no map
-            maps.append((title + " ★ best" * (settings == best), _map(board.showing(settings=settings))))
-    view = board.showing(settings=best).stage().view
-    if not view.free:
+            maps.append((title + " ★ best" * (settings == best), _map(board.but(settings=settings))))
+    plane = board.but(settings=best).projection().plane
+    if not plane.free:
         return [], "Categories have no plane to draw a map on."
-    plane = "" if view.whole else f"A slice through a typical row: {view.titles[0]} across, {view.titles[1]} up."
-    return maps, plane
+    caption = "" if plane.whole else f"A slice through a typical row: {plane.titles[0]} across, {plane.titles[1]} up."
+    return maps, caption
 
 
 def _map(board: Board) -> go.Figure:
-    stage, answer = board.stage(), board.answer()
-    window = regions.fitted(stage.window, stage.view.units, _ASPECT)
-    image = map_image(*regions.shading(answer.model, stage.view, answer.point, window, 0.25), stage.classes_present)
-    dots = stage.drawn[np.linspace(0, len(stage.drawn) - 1, min(_MOST_DOTS, len(stage.drawn))).astype(int)]
-    return small_map(image, window, stage.view.units, stage.places[dots], stage.labels[dots])
+    projection, answer = board.projection(), board.answer()
+    window = regions.fitted(projection.window, projection.plane.units, _ASPECT)
+    image = map_image(
+        *regions.shading(answer.model, projection.plane, answer.point, window, 0.25), projection.classes_present
+    )
+    dots = projection.drawn[
+        np.linspace(0, len(projection.drawn) - 1, min(_MOST_DOTS, len(projection.drawn))).astype(int)
+    ]
+    return small_map(image, window, projection.plane.units, projection.places[dots], projection.labels[dots])

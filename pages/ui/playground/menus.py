@@ -5,15 +5,16 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from knn_core.project.link import to_query
 from knn_core.support.errors import InputError
 from pages.ui import downloads
 from pages.ui.features import feature_fields, narrowed
 from pages.ui.playground.frame import ALL_LINES_ROWS
-from pages.ui.state import visit
+from pages.ui.tabs import session
 from pages.ui.text import plain
 from pages.ui.widgets import bound, choice
 from pages.ui.work import guarded
+
+_NO_ROW = -1
 
 
 def menu(title: str, show: Any) -> None:
@@ -23,31 +24,33 @@ def menu(title: str, show: Any) -> None:
             show()
 
 
-def view() -> None:
-    current = visit()
-    board, scene = current.board, current.board.scene
-    bound(st.toggle, "Shade the decision map", scene.shading, lambda on: current.show(shading=on))
+def what_is_drawn() -> None:
+    current = session()
+    board, view = current.board, current.board.view
+    bound(st.toggle, "Shade the decision map", view.shading, lambda on: current.show(shading=on))
     hint, crowded = f"For up to {ALL_LINES_ROWS} rows", len(board.training) > ALL_LINES_ROWS
     bound(
         st.toggle,
         "Lines to all points",
-        scene.all_lines,
+        view.all_lines,
         lambda on: current.show(all_lines=on),
         disabled=crowded,
         help=hint,
     )
-    other = board.asked().but(metric="manhattan" if scene.settings.metric == "euclidean" else "euclidean")
-    bound(
-        st.toggle, "Compare two settings", scene.rival is not None, lambda on: current.show(rival=other if on else None)
+    other = board.side().settings.but(
+        metric="manhattan" if board.project.settings.metric == "euclidean" else "euclidean"
     )
-    if len(board.training) and not board.stage().view.whole:
+    bound(
+        st.toggle, "Compare two settings", view.rival is not None, lambda on: current.show(rival=other if on else None)
+    )
+    if len(board.training) and not board.projection().plane.whole:
         _axes()
 
 
 def _axes() -> None:
-    current = visit()
-    stage = current.board.stage()
-    numeric, drawn = stage.model.preparation.numeric.tolist(), stage.view.features
+    current = session()
+    projection = current.board.projection()
+    numeric, drawn = projection.model.preparation.numeric.tolist(), projection.plane.features
     if len(numeric) < 2:
         return
 
@@ -59,26 +62,29 @@ def _axes() -> None:
     choice("Axes", "pair" if drawn else "pca", kinds, set_kind, widget=st.segmented_control, required=True)
     if drawn:
         across, up = drawn
-        found = narrowed([stage.dataset.features[feature] for feature in numeric], 200, "axes")
+        found = narrowed([projection.dataset.features[feature] for feature in numeric], 200, "axes")
         titles = {
-            feature: stage.dataset.features[feature] for feature in sorted({*drawn, *(numeric[i] for i in found)})
+            feature: projection.dataset.features[feature] for feature in sorted({*drawn, *(numeric[i] for i in found)})
         }
         choice("Across", across, titles, lambda new: draw((new, across if new == up else up)))
         choice("Up", up, titles, lambda new: draw((up if new == across else across, new)))
 
 
 def point() -> None:
-    current = visit()
+    current = session()
     board, dataset = current.board, current.board.dataset
     names = board.memo.get("row names", dataset, lambda: list(map(str, dataset.row_ids.tolist())))
     rows = sorted({*narrowed(names, 1_000, "rows", "row"), *([] if board.held_out is None else [board.held_out])})
     titles = {int(dataset.row_serials[row]): f"{names[row]} ({dataset.classes[dataset.labels[row]]})" for row in rows}
     choice(
         "Start from a row",
-        None if board.held_out is None else board.scene.row,
-        titles,
-        lambda serial: current.show(row=serial, point=None if serial is not None else tuple(board.values.tolist())),
-        index=None,
+        _NO_ROW if board.held_out is None else board.view.row,
+        {_NO_ROW: "None", **titles},
+        lambda serial: (
+            current.show(row=serial, point=None)
+            if serial != _NO_ROW
+            else current.show(row=None, point=tuple(board.values.tolist()))
+        ),
         help="That row is held out, so that it is not its own neighbour.",
         width=360,
     )
@@ -88,9 +94,9 @@ def point() -> None:
 
 
 def share() -> None:
-    board = visit().board
+    board = session().board
     try:
-        link = f"{(st.context.url or '').removesuffix('/playground').rstrip('/')}/?{to_query(board.scene)}"
+        link = f"{(st.context.url or '').removesuffix('/playground').rstrip('/')}/?{board.link}"
         st.markdown("This link opens the scene exactly as it is now.")
         st.code(link, language=None, width=420)
     except InputError as error:

@@ -5,12 +5,13 @@ from html import escape
 
 import numpy as np
 
-from knn_core.analysis.projection import Answer, Stage
+from knn_core.analysis.projection import Answer, Projection
 from knn_core.data.dataset import Dataset
 from knn_core.distances import METRICS
 from knn_core.output.figures.style import SHAPES, colour, shape
 from knn_core.output.working import draw_sentence, seats_sentence
 from knn_core.support.errors import InputError
+from knn_core.support.notes import METHOD
 from knn_core.support.wording import counted, number, percent
 from pages.ui.playground.board import Board
 
@@ -26,14 +27,14 @@ def chip(dataset: Dataset, label: int) -> str:
     return f'<span class="class">{mark}<bdi>{escape(dataset.classes[label][:80])}</bdi></span>'
 
 
-def panel(board: Board, side: int, subject: str, full: bool) -> str:
-    answer, comparing = board.answer(side), board.scene.rival is not None
+def panel(board: Board, side: int, subject: str, full: bool, min_share: float) -> str:
+    answer, comparing = board.answer(side), board.view.rival is not None
     title = f'<p class="title">{escape(answer.model.settings.describe())}</p>' if comparing else ""
-    if board.scene.hidden:
+    if board.view.hidden:
         asked = f"{counted(answer.model.k, 'neighbour')}, {METRICS[answer.model.settings.metric].title} distance"
         return f'{title}<p class="verdict">Which class is the star?</p><p class="quiet">{asked}</p>'
     truth = ""
-    if board.held_out is not None and board.scene.point is None:
+    if board.held_out is not None and board.view.point is None:
         subject = f"Row {board.dataset.row_ids[board.held_out]}"
         truth = f"<p>Its own label is {chip(board.dataset, board.dataset.labels[board.held_out])}.</p>"
     if answer.why is None:
@@ -41,15 +42,18 @@ def panel(board: Board, side: int, subject: str, full: bool) -> str:
     ties = "".join(
         f'<p class="tie">{escape(text)}</p>' for text in (draw_sentence(answer), seats_sentence(answer)) if text
     )
-    strip = _strip(board.stage(side), answer) if full and not comparing else ""
+    strip = _strip(board.projection(side), answer) if full and not comparing else ""
     score = _score(board, side) if full else ""
-    return title + _verdict(answer, subject) + truth + ties + _bars(answer) + _table(answer) + strip + score
+    return title + _verdict(answer, subject, min_share) + truth + ties + _bars(answer) + _table(answer) + strip + score
 
 
-def _verdict(answer: Answer, subject: str) -> str:
+def _verdict(answer: Answer, subject: str, min_share: float) -> str:
     assert answer.why is not None
     why, k, settings = answer.why, answer.model.k, answer.model.settings
-    if settings.weights == "distance" or settings.balance or len(why.neighbors) > k:
+    if answer.is_weaker_than(min_share):
+        reason = f"no class has {percent(min_share)} of the vote"
+        return f'<p class="verdict">{escape(subject)} is <b>not called</b>: {reason}.</p>'
+    if settings.weights != "uniform" or settings.balance or len(why.neighbors) > k:
         reason = f"with {percent(why.votes[why.prediction], 0)} of the vote of its {counted(k, 'nearest neighbour')}"
     elif k == 1:
         reason = "like its nearest neighbour"
@@ -89,9 +93,9 @@ def _table(answer: Answer) -> str:
     return f'<div class="neighbours"><table>{head}{rows}</table></div>'
 
 
-def _strip(stage: Stage, answer: Answer) -> str:
+def _strip(projection: Projection, answer: Answer) -> str:
     """A band for each metric, coloured by the winner at each K. A draw has a gap through it."""
-    votes = stage.every_k(answer)
+    votes = projection.every_k(answer)
     last, current = next(iter(votes.values())).winners.shape[1], answer.model.settings.metric
     bands = []
     for metric, (winners, draws, _) in votes.items():
@@ -118,32 +122,35 @@ def _strip(stage: Stage, answer: Answer) -> str:
 def _score(board: Board, side: int) -> str:
     if board.dataset.values.size <= _SCORED_CELLS and np.count_nonzero(board.dataset.class_sizes) > 1:
         with suppress(InputError):
-            evaluation = board.evaluation(side=side)
+            project = board.side(side).fitting.but(split="folds")
+            evaluation = project.evaluate()
             accuracy, k = percent(evaluation.outcomes.scores["accuracy"]), evaluation.settings.k
-            who = "These settings get" if board.fitting(side).k in (None, k) else f"K = {k}, the most in a fold, gets"
+            who = "These settings get" if project.settings.k in (None, k) else f"K = {k}, the most in a fold, gets"
             return f'<p class="score">{who} <b>{accuracy}</b> of held-out rows right.</p>'
     return ""
 
 
 def caption(board: Board, side: int) -> str:
     """What the plot leaves out, in plain text."""
-    stage, answer, scene = board.stage(side), board.answer(side), board.scene
-    view, sentences = stage.view, []
-    if not view.whole:
-        features = counted(len(np.unique(stage.model.preparation.owners)), "feature")
-        drawn = f"2 of the {features}" if view.features else f"the two main directions (PCA) of {features}"
+    projection, answer, view = board.projection(side), board.answer(side), board.view
+    plane, sentences = projection.plane, []
+    if not plane.whole:
+        features = counted(len(np.unique(projection.model.preparation.owners)), "feature")
+        drawn = f"2 of the {features}" if plane.features else f"the two main directions (PCA) of {features}"
         sentences.append(f"The plot shows {drawn}, but distances use them all.")
-        if answer.why is not None and not scene.hidden:
+        if answer.why is not None and not view.hidden:
             sentences.append(
-                f"{stage.look_nearest(answer)} of the {answer.model.k} true neighbours also look nearest here."
+                f"{projection.look_nearest(answer)} of the {answer.model.k} true neighbours also look nearest here."
             )
-        if not view.free:
+        if not plane.free:
             sentences.append("A click copies the nearest row.")
-        elif scene.shading and not scene.hidden:
+        elif view.shading and not view.hidden:
             sentences.append("The shading and the outline are a slice through the star.")
-    if len(stage.drawn) < len(stage.places):
-        sentences.append(f"{len(stage.drawn):,} of the {len(stage.places):,} rows are drawn; the model uses every one.")
+    if len(projection.drawn) < len(projection.places):
+        sentences.append(
+            f"{len(projection.drawn):,} of the {len(projection.places):,} rows are drawn; the model uses every one."
+        )
     if board.held_out is not None:
         group = "" if board.dataset.groups is None else ", with the rest of its group"
         sentences.append(f"Row {board.dataset.row_ids[board.held_out]} is held out of the training data{group}.")
-    return " ".join([*sentences, *stage.dataset.notes[len(board.dataset.notes) :]])
+    return " ".join([*sentences, *(note.text for note in projection.dataset.notes if note.source == METHOD)])

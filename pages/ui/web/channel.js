@@ -1,14 +1,12 @@
 // Messages to Python. One is in flight at a time; meanwhile, a newer action replaces the one that it outdates.
 
-const PATIENCE = 3000; // milliseconds before a message is sent again; Python ignores a repeat
+const PATIENCE = 1500; // milliseconds before a message is overdue and is sent again; Python ignores a repeat
 
+// A channel outlives its plot, so that what was drawn as the connection dropped arrives once it is back.
 export class Channel {
   waiting = [];
   flying = null;
-
-  constructor(describeScreen) {
-    this.describeScreen = describeScreen; // false once the plot has left the page
-  }
+  overdue = false;
 
   get idle() {
     return !this.flying && !this.waiting.length;
@@ -21,24 +19,30 @@ export class Channel {
     this.flush();
   }
 
-  heard(id, post) {
-    this.post = post;
-    if (this.flying?.id === id) {
-      this.flying = null;
-      clearTimeout(this.timer);
-    }
+  heard({ heard, data }, plot) {
+    if (data !== this.data) this.waiting = []; // these were meant for other data
+    if (this.flying?.id === heard || data !== this.data) [this.flying, this.overdue] = [null, false];
+    const moved = plot !== this.plot;
+    Object.assign(this, { plot, data });
+    if (this.flying && moved) this.transmit();
     this.flush();
   }
 
   flush() {
     if (this.flying || !this.waiting.length) return;
-    this.flying = { id: Math.random(), actions: this.waiting.splice(0), ...this.describeScreen() };
-    this.transmit(1);
+    this.flying = { id: Math.random(), actions: this.waiting.splice(0), ...this.plot.screen };
+    this.transmit();
   }
 
-  transmit(attempt) {
-    if (!this.describeScreen()) return;
-    this.post({ ...this.flying, attempt });
-    if (attempt < 20) this.timer = setTimeout(() => this.transmit(attempt + 1), PATIENCE);
+  transmit() {
+    clearTimeout(this.timer);
+    if (!this.plot.root.isConnected) return;
+    this.plot.post({ ...this.flying, sent: Date.now() });
+    this.timer = setTimeout(() => {
+      if (!this.flying) return;
+      this.overdue = true;
+      this.plot.showConnection();
+      this.transmit();
+    }, PATIENCE);
   }
 }

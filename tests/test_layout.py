@@ -15,25 +15,24 @@ import pandas as pd
 import pytest
 
 from knn_core.data import samples
-from knn_core.project.link import from_query
-from pages.ui.playground.board import Board
+from pages.ui.session import Session
 from tests.helpers import ROOT, knn_lab
 from tests.serving import KNN_LAB, installed, served
 
 # A module may import those on its own line and below.
 LAYERS = [
     "pages __main__ cli",
-    "launcher report script visit",
-    "playground",
-    "figures workflow study",
+    "output",
+    "project",
     "analysis tables",
-    "settings",
     "classifier data",
-    "search voting inputs",
+    "engine",
+    "voting",
     "distances",
-    "arrays compiled errors limits memo progress threads wording",
+    "support",
 ]
 DEPTH = {name: depth for depth, line in enumerate(LAYERS) for name in line.split()}
+SOURCE = {*ROOT.glob("knn_core/**/*.py"), *ROOT.glob("pages/**/*.py")}
 DOCS = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 IRIS = Path(samples.__file__).with_name("iris.csv")
 
@@ -46,8 +45,18 @@ def imports(path):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
+def test_streamlits_private_parts_are_used_in_one_file():
+    users = {
+        path.name
+        for path in SOURCE
+        for name in imports(path)
+        if re.match(r"streamlit\.(runtime|web\.server|net_util)", name)
+    }
+    assert users == {"internals.py"}
+
+
 def test_imports_run_one_way():
-    for path in {*ROOT.glob("knn_core/**/*.py"), *ROOT.glob("pages/**/*.py")} - {ROOT / "knn_core" / "__init__.py"}:
+    for path in SOURCE - {ROOT / "knn_core" / "__init__.py"}:
         top, second, *_ = path.relative_to(ROOT).with_suffix("").parts
         layer = top if top == "pages" else second
         for name in imports(path):
@@ -55,7 +64,7 @@ def test_imports_run_one_way():
             if package in ("knn_core", "pages"):
                 assert DEPTH[part if package == "knn_core" else package] >= DEPTH[layer], f"{path} imports {name}"
             assert package != "pages" or layer == "pages", path
-            assert package != "streamlit" or layer in ("pages", "launcher"), path
+            assert package != "streamlit" or layer == "pages" or path.stem == "launcher", path
             assert package not in ("sklearn", "scipy", "faiss") or name.startswith("sklearn.utils."), path
 
 
@@ -111,10 +120,11 @@ def test_the_manuals_examples_run_and_its_links_lead_somewhere(page, example_fil
     text = page.read_text(encoding="utf-8")
     for target in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / target).exists(), target
-    for command in re.findall(r"^knn-lab ((?:inspect|tune|evaluate|classify) .*)$", text, re.MULTILINE):
+    for command in re.findall(r"^knn-lab ((?:inspect|tune|fit|evaluate|classify) .*)$", text, re.MULTILINE):
         finished = knn_lab(*shlex.split(command, comments=True))
         assert finished.status == 0, (command, finished.stderr)
     for link in re.findall(r"`/?\?([\w=&,.-]+)`", text):
-        assert Board.of(from_query(dict(parse_qsl(link)))).settings().k
+        (tab := Session()).open_link(dict(parse_qsl(link)))
+        assert tab.board.settings().k and not tab.notice
     session = doctest.DocTestParser().get_doctest(text.replace("```", "\n"), {}, page.name, None, 0)
     assert doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(session).failed == 0

@@ -4,15 +4,17 @@ import { Channel } from "./channel.js";
 import { element } from "./dom.js";
 import { listen } from "./gestures.js";
 import { Pane } from "./pane.js";
+import { connection, isConnected, keepAddress } from "./tab.js";
 import { Toolbar } from "./toolbar.js";
 
 const apps = new WeakMap();
 const parts = new Map(); // the latest points and map of each plot, which Python sends only once
+const channels = new Map();
 let libraries;
 
 export async function show({ data, parentElement, setStateValue }) {
   const Plotly = await (libraries ??= load(data.plotly));
-  if (!apps.has(parentElement)) apps.set(parentElement, new App(parentElement, Plotly));
+  if (!apps.has(parentElement)) apps.set(parentElement, new App(parentElement, Plotly, data.name));
   apps.get(parentElement).receive(data, (message) => setStateValue("message", message));
 }
 
@@ -32,12 +34,27 @@ class App {
   panes = [];
   gesture = false; // whether a pointer is down
 
-  constructor(parent, Plotly) {
+  constructor(parent, Plotly, name) {
     this.Plotly = Plotly;
-    this.channel = new Channel(() => this.root.isConnected && { aspect: this.panes[0]?.aspect, busy: this.gesture });
+    this.channel = channels.get(name) ?? channels.set(name, new Channel()).get(name);
     this.toolbar = new Toolbar(this);
-    this.root = element("div", { className: "knn" }, this.toolbar.root);
+    this.status = element("p", { className: "status", role: "status" });
+    this.root = element("div", { className: "knn" }, this.toolbar.root, this.status);
     parent.append(this.root);
+    const follow = () => (this.root.isConnected ? this.showConnection() : connection.removeEventListener("change", follow));
+    connection.addEventListener("change", follow);
+  }
+
+  get screen() {
+    return { aspect: this.panes[0]?.aspect, busy: this.gesture };
+  }
+
+  // An answer that may not be the star's own is not shown.
+  showConnection() {
+    const [lost, overdue] = [!isConnected(), this.channel.overdue];
+    this.root.classList.toggle("lost", lost);
+    this.root.classList.toggle("stale", lost || overdue);
+    this.status.textContent = lost ? "Not connected. Your work is kept, and will be here when the connection is back." : overdue ? "Waiting for an answer from the server…" : "";
   }
 
   send(action) {
@@ -51,7 +68,9 @@ class App {
 
   receive(frame, post) {
     const whole = frame.panes.map((pane, side) => restore(pane, `${frame.name} ${side}`)).every(Boolean);
-    this.channel.heard(frame.heard, post);
+    this.post = post;
+    this.channel.heard(frame, this);
+    this.showConnection();
     if (!whole) return this.send({ kind: "resend" });
     this.frame = frame;
     const looks = { full: frame.full, presenting: frame.presenting, working: frame.working, comparing: frame.panes.length > 1 };
@@ -68,12 +87,12 @@ class App {
     return pane;
   }
 
-  // The address bar holds the scene, so that a reload loses nothing.
+  // The address bar holds the scene, so that it outlasts even the server.
   keepAddress(link) {
     clearTimeout(this.addressTimer);
     if (link === null) return;
     this.addressTimer = setTimeout(() => {
-      if (this.root.isConnected) history.replaceState(history.state, "", location.pathname + (link && `?${link}`));
+      if (this.root.isConnected) keepAddress(link);
     }, 300);
   }
 }

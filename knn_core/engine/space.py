@@ -1,0 +1,81 @@
+"""A metric made safe and quick to measure with: no square overflows, and float32 can screen its rows."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from knn_core.distances import METRICS, chebyshev, cosine, euclidean, hamming, manhattan, minkowski
+from knn_core.engine.compiled import helper, summing_helper
+from knn_core.support.arrays import Floats
+
+EUCLIDEAN, MANHATTAN, CHEBYSHEV, MINKOWSKI, HAMMING = range(5)
+
+_CODES = {
+    summing_helper(euclidean): EUCLIDEAN,
+    helper(cosine): EUCLIDEAN,
+    summing_helper(manhattan): MANHATTAN,
+    helper(chebyshev): CHEBYSHEV,
+    helper(minkowski): MINKOWSKI,
+    helper(hamming): HAMMING,
+}
+
+
+class Measure(NamedTuple):
+    """What kernels know of a metric."""
+
+    formula: int
+    p: float
+    noise: float
+    angular: bool
+
+
+class Space:
+    """Where a metric measures. `place` takes any rows there."""
+
+    def __init__(self, metric: str, p: float, train: Floats) -> None:
+        formula = METRICS[metric].formula
+        if formula is minkowski:
+            formula = {1: manhattan, 2: euclidean, math.inf: chebyshev}.get(p, minkowski)
+        p = float(p) if formula is minkowski else 2.0
+        self.measure = Measure(_CODES[formula], p, METRICS[metric].noise, formula is cosine)
+        self.transform = METRICS[metric].transform(train)
+        self._seen = [np.unique(column) for column in train.T] if formula is hamming else []
+
+    def place(self, rows: Floats) -> Floats:
+        rows = self.transform(rows)
+        return _numbered(self._seen, rows) if self._seen else _directions(rows) if self.measure.angular else rows
+
+
+def _directions(rows: Floats) -> Floats:
+    """Each row shrunk to length 1."""
+    rows = rows / np.abs(rows).max(axis=1, keepdims=True)
+    rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
+    return rows
+
+
+def _numbered(seen: list[Floats], rows: Floats) -> Floats:
+    """Each value as its place among the training values of its column, or -1. Only equality survives."""
+    places = np.empty_like(rows)
+    for column, values in enumerate(seen):
+        place = np.searchsorted(values[:-1], rows[:, column])
+        places[:, column] = np.where(values[place] == rows[:, column], place, -1)
+    return places
+
+
+@helper
+def distance(measure: Measure, a: Floats, b: Floats) -> float:
+    """Between two placed rows."""
+    if measure.formula == MANHATTAN:
+        return manhattan(a, b)
+    if measure.formula == HAMMING:
+        return hamming(a, b)
+    if measure.angular:
+        apart = cosine(a, b)
+        return apart if 2 * apart >= measure.noise**2 else 0.0
+    length = euclidean(a, b) if measure.formula == EUCLIDEAN else 0.0
+    if not 1e-140 < length < 1e140:  # in units of the largest difference, no power overflows or vanishes
+        length = chebyshev(a, b)
+        if length > 0 and measure.formula != CHEBYSHEV:
+            length = minkowski(a, b, measure.p, length)
+    return length if length >= measure.noise else 0.0

@@ -1,0 +1,119 @@
+"""The vote for many queries at many values of K. Rows that are seated at one K stay counted for every larger one."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from knn_core.engine.compiled import helper, kernel
+from knn_core.engine.copies import Copies
+from knn_core.engine.settle import Neighbours
+from knn_core.support.arrays import Flags, Floats, Ints
+from knn_core.support.errors import InputError
+from knn_core.voting import count, seat, winner
+
+for _function in (count, seat, winner):
+    helper(_function)
+
+
+class Votes(NamedTuple):
+    winners: Ints  # (queries, Ks)
+    draws: Flags  # (queries, Ks): whether two or more classes had the most votes
+    shares: Floats  # (queries, classes), at the largest K
+
+
+class Tally(NamedTuple):
+    """The training labels, with each set of identical rows counted by class, so that it votes in one step."""
+
+    labels: Ints
+    next_class: Ints  # the next identical row that is the first of its class, or -1
+    sizes: Ints  # at the first row of each class in a set, how many rows of that class the set has
+
+    @staticmethod
+    def of(labels: Ints, copies: Copies) -> "Tally":
+        tally = Tally(labels, np.full(len(labels), -1), np.zeros(len(labels), dtype=np.int64))
+        _count_copies(tally, copies.first_of)
+        return tally
+
+    def vote(self, found: Neighbours, weights: Floats, ks: Ints, class_weights: Floats, fair: bool) -> Votes:
+        """`weights` has an entry for each of the neighbours that were found."""
+        (queries, listed), turns = found.rows.shape, np.argsort(ks)
+        if not 1 <= ks[turns[0]] <= ks[turns[-1]] <= listed:
+            raise InputError(f"With {listed} neighbours found, K must be from 1 to {listed}.")
+        shape, classes = (queries, len(ks)), len(class_weights)
+        votes = Votes(np.empty(shape, dtype=np.int64), np.empty(shape, dtype=bool), np.empty((queries, classes)))
+        labels, scratch = self.labels.take(found.rows), np.empty((3, classes))
+        _hold_votes(self, found, labels, weights, ks, turns, class_weights, fair, votes, scratch)
+        return votes
+
+
+@kernel
+def _count_copies(tally: Tally, first_of: Ints) -> None:
+    for row in range(len(first_of)):
+        first = first_of[row]
+        while tally.labels[first] != tally.labels[row]:
+            if tally.next_class[first] < 0:
+                tally.next_class[first] = row
+            first = tally.next_class[first]
+        tally.sizes[first] += 1
+
+
+@kernel
+def _hold_votes(
+    tally: Tally,
+    found: Neighbours,
+    labels: Ints,
+    weights: Floats,
+    ks: Ints,
+    turns: Ints,
+    class_weights: Floats,
+    fair: bool,
+    votes: Votes,
+    scratch: Floats,
+) -> None:
+    seated, sharing, nearest = scratch[0], scratch[1], scratch[2]  # one number for each class
+    for query in range(len(labels)):
+        far, label, weight, totals = found.distances[query], labels[query], weights[query], votes.shares[query]
+        for c in range(len(totals)):
+            seated[c], nearest[c] = 0.0, np.inf
+        start = stop = equally_far = 0  # the rows from start to stop are as far as the Kth
+        for turn in turns:
+            k = ks[turn]
+            if k > stop:
+                counted, start, stop = start, k - 1, k
+                while fair and start > counted and far[start - 1] == far[start]:
+                    start -= 1
+                while fair and stop < len(far) and far[stop] == far[start]:
+                    stop += 1
+                count(seated, nearest, label[counted:start], weight[counted:start], far[counted:start])
+                for c in range(len(totals)):
+                    sharing[c] = 0.0
+                if fair and stop == len(far) and found.tied_from[query + 1] > found.tied_from[query]:
+                    equally_far = _count_tied(tally, found, query, weight[start], sharing, nearest)
+                else:
+                    count(sharing, nearest, label[start:stop], weight[start:stop], far[start:stop])
+                    equally_far = stop - start
+            share = seat(k, start, equally_far)
+            for c in range(len(totals)):
+                totals[c] = (seated[c] + sharing[c] * share) * class_weights[c]
+            votes.winners[query, turn], votes.draws[query, turn] = winner(totals, nearest, fair)
+        everything = 0.0
+        for total in totals:
+            everything += total
+        for c in range(len(totals)):
+            totals[c] /= everything
+
+
+@helper
+def _count_tied(tally: Tally, found: Neighbours, query: int, weight: float, sharing: Floats, nearest: Floats) -> int:
+    """Count the rows as far as the last neighbour, listed or not, and return how many they are."""
+    rows, far = 0, found.distances[query, -1]
+    for row in found.tied[found.tied_from[query] : found.tied_from[query + 1]]:
+        while row >= 0:
+            sharing[tally.labels[row]] += tally.sizes[row]
+            row = tally.next_class[row]
+    if found.left_out[query] >= 0 and far == 0:
+        sharing[tally.labels[found.left_out[query]]] -= 1
+    for c in range(len(sharing)):
+        if sharing[c]:
+            rows, sharing[c], nearest[c] = rows + int(sharing[c]), sharing[c] * weight, min(nearest[c], far)
+    return rows

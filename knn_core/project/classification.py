@@ -1,0 +1,76 @@
+"""Predictions for new rows, and their score if they came with labels."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from knn_core.analysis.choosing import MOST_TESTED
+from knn_core.analysis.evidence import Evidence, gather_evidence
+from knn_core.analysis.model import UNCALLED, Model, outvoted
+from knn_core.analysis.outcomes import Outcomes
+from knn_core.data.dataset import NewRows
+from knn_core.data.transforms import transformed
+from knn_core.project.evaluation import Evaluation
+from knn_core.support.arrays import Floats
+from knn_core.support.notes import METHOD, Note, noted
+from knn_core.support.wording import counted, listed, quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Classification:
+    new: NewRows
+    values: Floats  # the new rows as the model saw them
+    evidence: Evidence
+    notes: tuple[Note, ...]
+    evaluation: Evaluation | None  # if the new rows came with labels
+
+    @property
+    def summary(self) -> str:
+        model, calls = self.evidence.model, np.bincount(self.evidence.predicted + 1, minlength=1)
+        names = ["uncalled", *map(quoted, model.dataset.classes)]
+        parts = [
+            f"{calls[c]:,} {'is' if calls[c] == 1 else 'are'} {names[c]}"
+            for c in np.argsort(-calls, kind="stable")
+            if calls[c]
+        ]
+        if len(self.values) == 1:
+            return f"With K = {model.k}, the row is {names[calls.argmax()]}."
+        return f"Of {counted(len(self.values), 'row')}, with K = {model.k}, {listed(parts)}."
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """The user's columns as they came, then the prediction and its evidence."""
+        ours, theirs = self.evidence.table(), self.new.original.reset_index(drop=True)
+        taken, prefix = set(theirs.columns), ""
+        while taken.intersection(prefix + name for name in ours.columns):
+            prefix += "knn_"
+        return pd.concat([theirs, ours.add_prefix(prefix)], axis=1)
+
+
+def classify(model: Model, new: NewRows, min_share: float = 0.0, automatic: bool = False) -> Classification:
+    """`automatic` says that the model's K was chosen from the data."""
+    dataset, settings = model.dataset, model.settings
+    values = transformed(new.values, dataset, settings.transform)
+    evidence = gather_evidence(model, values, min_share)
+    scored = f", scoring {MOST_TESTED:,} of the rows" if len(dataset) > MOST_TESTED else ""
+    remarks = [f"K = {settings.k} was chosen by cross-validation{scored}."] if automatic else []
+    warnings = outvoted(dataset, settings)
+    if uncalled := int(np.sum(evidence.predicted == UNCALLED)):
+        warnings.append(f"{counted(uncalled, 'new row')} stayed uncalled; the note column says why.")
+    notes = dataset.notes + new.notes + noted(METHOD, remarks) + noted(METHOD, warnings, warning=True)
+    evaluation = None
+    if new.labels is not None and len(rows := np.flatnonzero(new.labels != "")):
+        classes = (*dataset.classes, *sorted(set(new.labels[rows]).difference(dataset.classes)))
+        truth = pd.Index(classes).get_indexer(new.labels[rows])
+        shares = np.pad(evidence.shares[rows], ((0, 0), (0, len(classes) - len(dataset.classes))))
+        majority = int(dataset.class_sizes.argmax())
+        outcomes = Outcomes(
+            classes, new.ids[rows], truth, evidence.predicted[rows], shares, majority, copied=evidence.copied(rows)
+        )
+        method = f"a separate test table of {counted(len(rows), 'labelled row')}"
+        used = np.isin(np.arange(len(dataset.features)), model.preparation.owners).astype(np.int64)
+        chosen = used if settings.top_features else None
+        evaluation = Evaluation(dataset, model.settings, outcomes, rows, values, method, notes, "", chosen)
+    return Classification(new, values, evidence, notes, evaluation)

@@ -1,0 +1,91 @@
+"""A project's choices as one flat set of plain values: what Python callers pass, and scripts and saved files hold."""
+
+import io
+import os
+from dataclasses import asdict, fields, replace
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from knn_core.analysis.settings import Grid
+from knn_core.analysis.splits import Split
+from knn_core.project.files import Files
+from knn_core.support.errors import InputError
+from knn_core.tables import Source
+
+Options = dict[str, Any]
+T = TypeVar("T")
+
+SECOND_TABLES = ("new", "test")
+
+
+def taken(options: Options, value: T) -> T:
+    """A dataclass with the options that name its fields, which are removed from `options`."""
+    mine = {field.name: options.pop(field.name) for field in fields(value) if field.name in options}  # type: ignore[arg-type]
+    for name, given in mine.items():
+        if isinstance(given, list | range):
+            mine[name] = tuple(given)
+        elif isinstance(given, str) and (name == "features" or isinstance(getattr(value, name), tuple)):
+            mine[name] = (given,)
+        elif (name, given) in (("k", "auto"), ("top_features", "all")):
+            mine[name] = None
+        elif hasattr(given, "item"):  # a NumPy scalar
+            mine[name] = given.item()
+    return replace(value, **mine) if mine else value  # type: ignore[type-var]
+
+
+def refuse_unknown(options: Options) -> None:
+    if options:
+        raise InputError(f"There is no option called {', '.join(sorted(options))} for this data.")
+
+
+def files_with(options: Options, files: Files) -> Files:
+    reading, choices = taken(options, files.reading), taken(options, files.choices)
+    sheet = as_source(options.pop("labels", files.sample_sheet))
+    same = (reading, choices, sheet) == (files.reading, files.choices, files.sample_sheet)
+    return files if same else replace(files, reading=reading, choices=choices, sample_sheet=sheet)
+
+
+def second_tables(options: Options) -> Options:
+    return {
+        name: as_source(options.pop(name), options.pop(f"{name}_sheet", None))
+        for name in SECOND_TABLES
+        if name in options
+    }
+
+
+def split_with(options: Options, split: Split) -> Split:
+    """As on the command line, `folds` is a count, "loo" or "holdout"."""
+    if isinstance(options.get("folds"), str):
+        options["kind"] = options.pop("folds")
+    elif "folds" in options or "split" in options:
+        options["kind"] = options.pop("split", "folds")
+    return taken(options, split)
+
+
+def grid_from(given: Grid | Options) -> Grid:
+    if isinstance(given, Grid):
+        return given
+    grid = taken(options := dict(given), Grid())
+    refuse_unknown(options)
+    return grid
+
+
+def changed(value: Any, usual: Any) -> Options:
+    """The fields of a dataclass that differ from the usual ones."""
+    return {name: own for name, own in asdict(value).items() if own != getattr(usual, name)}
+
+
+def as_source(table: Any, sheet: str | None = None) -> Source | None:
+    """From a path, an open file or a DataFrame."""
+    if isinstance(table, str | os.PathLike):
+        return Source.from_path(table, sheet)
+    if isinstance(table, pd.DataFrame):
+        mixed = {name: "str" for name, kind in table.dtypes.items() if kind == "object"}
+        return Source("DataFrame", table.astype(mixed).rename(columns=str).to_parquet(), is_file=False)
+    if isinstance(table, io.IOBase):
+        data = table.read()
+        return Source("Pasted table", data.encode() if isinstance(data, str) else data, sheet, is_file=False)
+    if table is not None and not isinstance(table, Source):
+        raise InputError(f"A table must be a path, an open file or a DataFrame, not {type(table).__name__}.")
+    return replace(table, sheet=sheet) if table and sheet else table

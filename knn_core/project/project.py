@@ -1,0 +1,285 @@
+"""The one owner of all that a user chose. Pages, commands, links, saved files and scripts are views of it."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from knn_core.analysis.choosing import Choice, choose
+from knn_core.analysis.model import Model, usable
+from knn_core.analysis.settings import Grid, Settings, automatic_k
+from knn_core.analysis.splits import Split
+from knn_core.data.dataset import Dataset, NewRows
+from knn_core.data.edits import Edit, apply_edits, edit_from, edits_fit
+from knn_core.data.generators import Recipe
+from knn_core.data.prepare import Preparation
+from knn_core.project import options as given
+from knn_core.project.built_in import TYPED, UPLOAD, built_in, typed_table, usual_settings
+from knn_core.project.classification import Classification, classify
+from knn_core.project.evaluation import Evaluation, cross_validate
+from knn_core.project.files import Files
+from knn_core.project.saved import Fitted, Saved, is_saved, pack, unpack
+from knn_core.project.tuning import Tuning, tune
+from knn_core.support import progress
+from knn_core.support.errors import InputError
+from knn_core.support.inputs import check_k
+from knn_core.support.memo import Memo
+from knn_core.support.wording import quoted
+from knn_core.tables import Source, match_rows, read_table
+from knn_core.tables.export import write_file
+from knn_core.tables.match import unlabelled_rows
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Project:
+    """A project never changes. `but` makes another, or raises ValueError if that one could not be used."""
+
+    source: Recipe | Files
+    unedited: Dataset
+    dataset: Dataset
+    settings: Settings
+    edits: tuple[Edit, ...] = ()
+    adopted: tuple[Grid, Settings] | None = None  # the last sweep whose best was taken, and that best
+    split: Split = field(default_factory=Split)
+    new: Source | None = None  # rows to classify
+    test: Source | None = None  # rows to score on
+    min_share: float = 0.0
+    saved: Saved | None = None  # the file that it was opened from
+    memo: Memo = field(default_factory=Memo)  # results, shared with its successors
+
+    @classmethod
+    def open(cls, table: Any, **options: Any) -> "Project":
+        """From a table (a path, an open file or a DataFrame) or a saved project. The options are those of `but`."""
+        if (source := given.as_source(table)) is None:
+            raise InputError("A project needs a table.")
+        if is_saved(source):
+            return unpack(source, cls._restored).but(**options)
+        files, seconds = given.files_with(options, Files(source)), given.second_tables(options)
+        second = seconds.get("new") or seconds.get("test")
+        return cls.of(files.hinted(second) if second else files).but(**seconds, **options)
+
+    @classmethod
+    def built_in(cls, data: str, **recipe: Any) -> "Project":
+        """From a generator, a bundled sample or a typed `table`, by the names that links use."""
+        source = given.taken(recipe, Recipe(data))
+        given.refuse_unknown(recipe)
+        return cls.of(source)
+
+    @classmethod
+    def of(cls, source: Recipe | Files) -> "Project":
+        dataset = built_in(source) if isinstance(source, Recipe) else source.loaded.dataset
+        return cls(source, dataset, dataset, usual_settings(getattr(source, "data", UPLOAD)))
+
+    @classmethod
+    def _restored(cls, saved: Saved) -> "Project":
+        project = cls(
+            saved.source,
+            saved.dataset,
+            saved.dataset,
+            Settings(),
+            new=saved.seconds.get("new"),
+            test=saved.seconds.get("test"),
+            saved=saved,
+        )
+        project = project.but(**saved.options)
+        return replace(project, saved=saved._replace(options=project.options))
+
+    def but(self, **options: Any) -> "Project":
+        """The same project with other choices. docs/python.md lists them."""
+        source, seconds = options.pop("source", self.source), given.second_tables(options)
+        if isinstance(source, Files):
+            source = given.files_with(options, source)
+        project = self._with_data(source, options.pop("edits", None), seconds.get("new") or seconds.get("test"))
+        settings = given.taken(options, options.pop("settings", self.settings))
+        grid, min_share = options.pop("tuned", False), options.pop("min_share", self.min_share)
+        if not (isinstance(min_share, int | float) and 0 <= min_share <= 1):
+            raise InputError(f"min_share must be from 0 to 1, not {min_share!r}.")
+        adopted = self.adopted if grid is False else None if grid is None else (given.grid_from(grid), settings)
+        split = given.split_with(options, replace(self.split, kind="file") if seconds.get("test") else self.split)
+        given.refuse_unknown(options)
+        project = replace(project, settings=settings, adopted=adopted, split=split, min_share=min_share, **seconds)
+        for purpose in filter(seconds.get, seconds):
+            project.matched(purpose)
+        return project
+
+    def _with_data(self, source: Recipe | Files, edits: Any, second: Source | None) -> "Project":
+        if second and isinstance(source, Files) and not (edits or self.edits):
+            hinted = source.hinted(second)
+            source = source if hinted is source or hinted.loaded.dataset.label == self.dataset.label else hinted
+        if source == self.source and edits is None:
+            return self
+        unedited, memo = (self.unedited, self.memo) if source == self.source else (self.of(source).dataset, Memo())
+        if edits is None and self.edits and not edits_fit(self.edits, self.unedited, unedited):
+            raise InputError("The project's edits were made with other columns, and do not fit these.")
+        edits = self.edits if edits is None else tuple(e if isinstance(e, Edit) else edit_from(e) for e in edits)
+        dataset = self.dataset if (unedited, edits) == (self.unedited, self.edits) else apply_edits(unedited, edits)
+        return replace(self, source=source, unedited=unedited, dataset=dataset, edits=edits, memo=memo)
+
+    def __repr__(self) -> str:
+        return f"<Project {self.dataset.name!r}: {len(self.dataset):,} rows, {self.settings.describe()}>"
+
+    @property
+    def data(self) -> str:
+        """The name of the built-in data, or UPLOAD."""
+        return getattr(self.source, "data", UPLOAD)
+
+    @property
+    def files(self) -> Files | None:
+        if isinstance(self.source, Files):
+            return self.source
+        return self.memo.call(typed_table, self.source.table) if self.data == TYPED else None
+
+    @property
+    def tuned(self) -> Grid | None:
+        """The sweep that picked the current settings, if one did."""
+        if self.adopted is None:
+            return None
+        (grid, best), settings = self.adopted, self.settings
+        return grid if all(getattr(best, name) == getattr(settings, name) for name in ("k", *grid.swept)) else None
+
+    @property
+    def options(self) -> given.Options:
+        """All but the tables, as `but` takes them."""
+        options = asdict(self.settings) | {"split": self.split.kind, "folds": self.split.folds}
+        options |= {"parts": self.split.parts, "min_share": self.min_share, "edits": [*map(tuple, self.edits)]}
+        if isinstance(self.source, Files):
+            options = (
+                asdict(self.source.reading) | asdict(self.source.choices) | {"label": self.dataset.label} | options
+            )
+        return options | {"tuned": self.tuned and asdict(self.tuned)}
+
+    @cached_property
+    def fitting(self) -> "Project":
+        """With a K that is left over from larger data lowered to fit."""
+        settings = self.settings.fitting(len(self.dataset))
+        return self if settings is self.settings else replace(self, settings=settings)
+
+    @property
+    def fitted(self) -> Fitted | None:
+        """What the saved file holds of the model, while that is still this project's model."""
+        saved = self.saved
+        if saved is None or saved.fitted is None or saved.dataset is not self.unedited:
+            return None
+        return saved.fitted if (saved.fitted.settings, saved.fitted.edits) == (self.settings, self.edits) else None
+
+    def usable(self) -> Dataset:
+        key = (self.dataset, self.settings.metric, self.settings.preparation)
+        return self.memo.get("usable", key, lambda: usable(self.dataset, self.settings))
+
+    def choice(self) -> Choice:
+        """The settings with K filled in."""
+        settings = self.settings
+        if settings.k is not None:
+            return Choice(settings, None)
+        if fitted := self.fitted:
+            return Choice(settings.but(k=fitted.k), fitted.peak)
+        return self.memo.call(choose, self.usable(), settings, automatic_k(settings))
+
+    def model(self) -> Model:
+        def fit() -> Model:
+            dataset, settings, fitted = self.usable(), self.choice().settings, self.fitted
+            check_k(settings.k, len(dataset))
+            return Model(dataset, settings, preparation=fitted and Preparation.restored(dataset, fitted.preparation))
+
+        return self.memo.get("model", (self.dataset, self.settings), fit)
+
+    def sweep(self, grid: Grid, full: bool = False, arriving: Callable[[Tuning], None] | None = None) -> Tuning:
+        """Scores for every setting of `grid`. A caller that watches them `arriving` gets training scores too."""
+        # Adopting the best changes only settings that the grid overrides, which must not start the sweep again.
+        settings = self.settings.but(k=None, **{name: values[0] for name, values in grid.swept.items()})
+        split = replace(self.split, kind="folds") if self.split.kind == "file" else self.split
+        key = (self.dataset, settings, grid, split, full, arriving is not None)
+
+        def to_the_end() -> Tuning:
+            for tuning in tune(*key):
+                if arriving:
+                    arriving(tuning)
+            return tuning
+
+        return self.memo.get("sweep", key, to_the_end)
+
+    def tune(self, **grid: Any) -> "Project":
+        """With the best of `ks`, `metrics`, `weights`, `scales` and `top_features`, by `score`."""
+        tried = given.grid_from(grid)
+        return self.but(settings=self.sweep(tried).settings, tuned=tried)
+
+    def evaluate(self, test: Any = None) -> Evaluation:
+        """Scores on rows that the model has not seen: held-out ones, or those of a `test` table."""
+        if test is not None:
+            return self.but(test=test).evaluate()
+        if self.split.kind != "file":
+            key = (self.usable(), self.settings, self.split, self.tuned)
+            return self.memo.get("evaluation", key, lambda: cross_validate(*key, self.choice))
+        if self.test is None:
+            raise InputError("There is no table to test on yet.")
+        evaluation = self._classified("test", *self.matched("test"), 0.0).evaluation
+        assert evaluation is not None
+        return evaluation
+
+    def classify(self, new: Any = None) -> Classification:
+        """Predictions for the table `new`, or else the project's own, or else for its rows that have no label."""
+        if isinstance(new, NewRows):
+            return self._classified("new", self, new, self.min_share)
+        if new is not None:
+            return self.but(new=new).classify()
+        if self.new is not None:
+            return self._classified("new", *self.matched("new"), self.min_share)
+        if (rows := self.unlabelled()) is None:
+            raise InputError(f"Every row of {self.dataset.name} has a label. Give a second file of rows to classify.")
+        return self.classify(rows)
+
+    def _classified(self, slot: str, project: "Project", rows: NewRows, min_share: float) -> Classification:
+        automatic = self.settings.k is None
+        with progress.stage(0, 0.5 * automatic):
+            model = project.model()
+        with progress.stage(0.5 * automatic, 1):
+            key = (model, rows, min_share, automatic)
+            return self.memo.get(("classified", slot), key, lambda: classify(*key))
+
+    def unlabelled(self) -> NewRows | None:
+        if (files := self.files) is None or not len(rows := files.loaded.unlabelled):
+            return None
+        return self.memo.get("unlabelled", files, lambda: unlabelled_rows(files.loaded.table, rows, self.unedited))
+
+    def matched(self, purpose: str) -> tuple["Project", NewRows]:
+        """The rows of the "new" or the "test" table, and the project narrowed to the genes that both tables have."""
+        source, dataset, files = getattr(self, purpose), self.dataset, self.files
+
+        def match() -> tuple[Dataset, NewRows, Memo]:
+            table = files.read_second(source, dataset.schema) if files else read_table(source, like=dataset.schema)
+            shared, rows = match_rows(table, dataset, files.sheet_table if files else None)
+            if purpose == "test" and rows.labels is None:
+                raise InputError(
+                    f"{source.name} has no labels to score against: it needs the column {quoted(dataset.label)}."
+                )
+            return shared, rows, Memo()
+
+        shared, rows, memo = self.memo.get(("matched", purpose), (dataset, source), match)
+        if shared is dataset:
+            return self, rows
+        return replace(self, unedited=shared, dataset=shared, edits=(), memo=memo), rows
+
+    def score(self) -> Evaluation | None:
+        """The evaluation that a saved file holds, if there can be one."""
+        with suppress(InputError):
+            return (self.but(split="folds") if self.split.kind == "file" and not self.test else self).evaluate()
+        return None
+
+    def to_bytes(self, view: str = "") -> bytes:
+        """The contents of a .knnlab file. A project that has no model yet, such as an empty canvas, is kept too."""
+        fitted, choosing = None, 0.15 * (self.settings.k is None)
+        with suppress(InputError):
+            with progress.stage(0, choosing):
+                model, choice = self.model(), self.choice()
+            fitted = Fitted(self.settings, self.edits, model.k, choice.peak, model.preparation.fitted(), None)
+            with progress.stage(choosing, 0.8):
+                if scored := self.score():
+                    fitted = fitted._replace(score=scored.scores | {"verdict": scored.verdict, "method": scored.method})
+        seconds = {name: source for name in given.SECOND_TABLES if (source := getattr(self, name))}
+        with progress.stage(0.8, 1):
+            return pack(Saved("", self.source, self.unedited, self.options, seconds, fitted, view))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_file(path, self.to_bytes(), ())

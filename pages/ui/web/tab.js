@@ -1,0 +1,41 @@
+// The browser tab: its token, its address, and whether it is connected. pages/ui/tabs.py is the other half.
+
+const [TOKEN, ADDRESS] = ["knn-lab tab", "knn-lab address"];
+const app = document.querySelector("[data-test-connection-state]");
+const memory = new Map(); // for a browser that allows no storage; it still outlasts a dropped connection
+let wake;
+
+export const connection = new EventTarget();
+export const isConnected = () => app.dataset.testConnectionState === "CONNECTED";
+
+function stored(name, value) {
+  if (value !== undefined) memory.set(name, value);
+  try {
+    if (value !== undefined) sessionStorage.setItem(name, value);
+    return sessionStorage.getItem(name);
+  } catch {
+    return memory.get(name);
+  }
+}
+
+// Unlike st.query_params, this adds no step to the browser's history.
+export function keepAddress(query) {
+  history.replaceState(history.state, "", location.pathname + (query && `?${query}`));
+  stored(ADDRESS, location.search);
+}
+
+export function show({ data, setStateValue }) {
+  if (data.question) {
+    const [query, ours] = [location.search.slice(1), location.search === stored(ADDRESS)];
+    return setStateValue("hello", { question: data.question, token: stored(TOKEN), query, ours });
+  }
+  stored(TOKEN, data.token);
+  wake = () => setStateValue("woke", Date.now());
+  if (data.query !== null && location.pathname.endsWith(data.path)) keepAddress(data.query);
+}
+
+// The server may have forgotten the page meanwhile, and Streamlit does not always run it again.
+new MutationObserver(() => {
+  if (isConnected()) wake?.();
+  connection.dispatchEvent(new Event("change"));
+}).observe(app, { attributeFilter: ["data-test-connection-state"] });
