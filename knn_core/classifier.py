@@ -56,7 +56,8 @@ class KNNClassifier(Estimator):
         # Count.
         votes = seats * WEIGHTINGS[self.weights].weigh(distances) * self.class_weights()[labels]
         totals, nearest = np.zeros(len(self.classes_)), np.full(len(self.classes_), np.inf)
-        count(totals, nearest, labels, votes, distances)
+        for label, vote, distance in zip(labels.tolist(), votes.tolist(), distances.tolist(), strict=True):
+            count(totals, nearest, label, vote, distance)
         best, tie = winner(totals, nearest, self.ties == "fair")
 
         classes = self.classes_.tolist()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from knn_core.distances import TOLERANCE
-from knn_core.support.arrays import Floats, Ints
+from knn_core.support.arrays import Floats
 
 TIES = {"fair": "Fair", "first": "Textbook"}
 
@@ -18,8 +18,8 @@ def seat(k: int, nearer: int, equally_far: int) -> float:
 
 def inverse(distances: Floats) -> Floats:
     """1/distance, in units of the nearest row's vote. If that row is at distance 0, only such rows vote."""
-    nearest = distances[..., :1]
-    return np.divide(nearest, distances, out=np.ones_like(distances), where=distances > nearest)
+    with np.errstate(invalid="ignore"):
+        return np.fmin(distances[..., :1] / distances, 1.0)  # fmin takes 0/0 as 1
 
 
 class Weighting(NamedTuple):
@@ -35,11 +35,10 @@ WEIGHTINGS = {
 }
 
 
-def count(totals: Floats, nearest: Floats, labels: Ints, votes: Floats, distances: Floats) -> None:
-    """Add each neighbour's vote to its class's total, and note how near each class's nearest row is."""
-    for i in range(len(labels)):
-        totals[labels[i]] += votes[i]
-        nearest[labels[i]] = min(nearest[labels[i]], distances[i])
+def count(totals: Floats, nearest: Floats, label: int, vote: float, distance: float) -> None:
+    """Add one neighbour's vote to its class's total, and note how near that class's nearest row is."""
+    totals[label] += vote
+    nearest[label] = distance if distance < nearest[label] else nearest[label]
 
 
 def winner(totals: Floats, nearest: Floats, fair: bool) -> tuple[int, bool]:

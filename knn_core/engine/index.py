@@ -95,8 +95,8 @@ class Index:
         while True:
             room, shape = min(room, len(self.tree.rows) + 1), (len(chosen), k)
             distances, rows = np.empty(shape), np.empty(shape, dtype=np.int64)
-            tied, tied_from = np.empty(LANES * room // 2, dtype=np.int64), np.zeros(len(chosen) + 1, dtype=np.int64)
-            found = Neighbours(distances, rows, tied, tied_from, chosen if leave_out else np.full(len(chosen), -1))
+            tied, tied_from = np.empty(8 * room, dtype=np.int64), np.zeros(len(chosen) + 1, dtype=np.int64)
+            found = Neighbours(distances, rows, tied, tied_from, chosen if leave_out else chosen[:0])
             shared = (self.tree, read_only(self.points), self.copies, self.measure)
             work = make_workspace(self.tree, k + leave_out, room)
             done = search_groups(*shared, work, queries, chosen, found, make_ranking(room))

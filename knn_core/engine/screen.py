@@ -5,6 +5,7 @@ A row is ruled out only when its lowest possible score is above the highest poss
 so no true neighbour, and no row that ties with one, is ever lost.
 """
 
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,25 +59,13 @@ class Workspace(NamedTuple):
 
 def make_workspace(tree: Tree, k: int, room: int) -> Workspace:
     features, nodes, lists = tree.rows.shape[1], len(tree.boxes), -(-k // _DEEPEST)
-    return Workspace(
-        _aligned(features, np.float64),
-        _aligned(features),
-        _aligned(TILE),
-        lists,
-        _aligned(lists * -(-k // lists)),
-        _aligned(nodes),
-        np.empty(nodes, dtype=np.int64),
-        _aligned(room),
-        np.empty(room, dtype=np.int64),
-        np.empty(room, dtype=np.int64),
-    )
-
-
-def _aligned(rows: int, dtype: Any = np.float32) -> Any:
-    """An empty (rows, LANES) array that starts on a cache line, since a load across two lines costs double."""
-    spare = np.empty(rows * LANES + 16, dtype=dtype)
-    skip = -spare.__array_interface__["data"][0] % 64 // spare.itemsize
-    return spare[skip : skip + rows * LANES].reshape(rows, LANES)
+    ends = list(accumulate([0, 2 * features, features, TILE, lists * -(-k // lists), nodes, room]))
+    spare = np.empty(ends[-1] * LANES + 16, dtype=np.float32)
+    skip = -spare.__array_interface__["data"][0] % 64 // 4  # a load across two cache lines costs double
+    block = spare[skip : skip + ends[-1] * LANES].reshape(-1, LANES)
+    wide, moved, tile, best, gaps, floors = (block[start:stop] for start, stop in pairwise(ends))
+    queries, whole = wide.view(np.float64).reshape(-1, LANES), np.empty(nodes + 2 * room, dtype=np.int64)
+    return Workspace(queries, moved, tile, lists, best, gaps, whole[:nodes], floors, whole[nodes:-room], whole[-room:])
 
 
 @helper

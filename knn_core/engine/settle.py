@@ -25,7 +25,7 @@ class Neighbours(NamedTuple):
     # identical rows at that distance, by their first rows: a query's are from `tied_from[query]` to the next query's.
     tied: Ints
     tied_from: Ints
-    left_out: Ints  # the training row that each query is, which is no neighbour of its own; or -1
+    left_out: Ints  # the training row that each query is, which is no neighbour of its own; empty for other queries
 
 
 @kernel
@@ -72,7 +72,8 @@ def search_groups(
 @helper
 def _list(copies: Copies, lengths: Floats, firsts: Ints, count: int, found: Neighbours, query: int) -> None:
     """Fill one query's list from its sorted candidates, each of which stands for a set of identical rows."""
-    rows, k, skip, tied = found.rows[query], found.rows.shape[1], found.left_out[query], found.tied_from[query]
+    rows, k, tied = found.rows[query], found.rows.shape[1], found.tied_from[query]
+    skip = found.left_out[query] if len(found.left_out) else -1
     filled = stop = 0
     while filled < k:
         start, stop, length = stop, stop + 1, lengths[stop]

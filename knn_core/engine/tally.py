@@ -36,7 +36,7 @@ class Tally(NamedTuple):
 
     def vote(self, found: Neighbours, weights: Floats, ks: Ints, class_weights: Floats, fair: bool) -> Votes:
         """`weights` has an entry for each of the neighbours that were found."""
-        (queries, listed), turns = found.rows.shape, np.argsort(ks)
+        (queries, listed), turns = found.rows.shape, ks.argsort()
         if not 1 <= ks[turns[0]] <= ks[turns[-1]] <= listed:
             raise InputError(f"With {listed} neighbours found, K must be from 1 to {listed}.")
         shape, classes = (queries, len(ks)), len(class_weights)
@@ -71,28 +71,29 @@ def _hold_votes(
     scratch: Floats,
 ) -> None:
     seated, sharing, nearest = scratch[0], scratch[1], scratch[2]  # one number for each class
+    one, listed = np.uint64(1), np.uint64(labels.shape[1])  # unsigned indices need no check for wrapping round
     for query in range(len(labels)):
         far, label, weight, totals = found.distances[query], labels[query], weights[query], votes.shares[query]
         for c in range(len(totals)):
-            seated[c], nearest[c] = 0.0, np.inf
-        start = stop = equally_far = 0  # the rows from start to stop are as far as the Kth
+            seated[c], sharing[c], nearest[c] = 0.0, 0.0, np.inf
+        start = stop = np.uint64(0)  # the rows from start to stop are as far as the Kth
+        equally_far = np.int64(0)
         for turn in turns:
-            k = ks[turn]
+            k = np.uint64(ks[turn])
             if k > stop:
-                counted, start, stop = start, k - 1, k
-                while fair and start > counted and far[start - 1] == far[start]:
-                    start -= 1
-                while fair and stop < len(far) and far[stop] == far[start]:
-                    stop += 1
-                count(seated, nearest, label[counted:start], weight[counted:start], far[counted:start])
-                for c in range(len(totals)):
-                    sharing[c] = 0.0
-                if fair and stop == len(far) and found.tied_from[query + 1] > found.tied_from[query]:
+                # Rows nearer than the Kth have a whole seat each, and keep it for every larger K.
+                while start < k - one and (far[start] < far[k - one] or not fair):
+                    count(seated, nearest, np.uint64(label[start]), weight[start], far[start])
+                    sharing[np.uint64(label[start])] = 0.0
+                    start += one
+                stop = start
+                while stop < k or (fair and stop < listed and far[stop] == far[start]):
+                    count(sharing, nearest, np.uint64(label[stop]), weight[stop], far[stop])
+                    stop += one
+                equally_far = np.int64(stop - start)
+                if fair and stop == listed and found.tied_from[query + 1] > found.tied_from[query]:
                     equally_far = _count_tied(tally, found, query, weight[start], sharing, nearest)
-                else:
-                    count(sharing, nearest, label[start:stop], weight[start:stop], far[start:stop])
-                    equally_far = stop - start
-            share = seat(k, start, equally_far)
+            share = seat(np.int64(k), np.int64(start), equally_far)
             for c in range(len(totals)):
                 totals[c] = (seated[c] + sharing[c] * share) * class_weights[c]
             votes.winners[query, turn], votes.draws[query, turn] = winner(totals, nearest, fair)
@@ -107,11 +108,13 @@ def _hold_votes(
 def _count_tied(tally: Tally, found: Neighbours, query: int, weight: float, sharing: Floats, nearest: Floats) -> int:
     """Count the rows as far as the last neighbour, listed or not, and return how many they are."""
     rows, far = 0, found.distances[query, -1]
+    for c in range(len(sharing)):
+        sharing[c] = 0.0
     for row in found.tied[found.tied_from[query] : found.tied_from[query + 1]]:
         while row >= 0:
             sharing[tally.labels[row]] += tally.sizes[row]
             row = tally.next_class[row]
-    if found.left_out[query] >= 0 and far == 0:
+    if len(found.left_out) and far == 0:
         sharing[tally.labels[found.left_out[query]]] -= 1
     for c in range(len(sharing)):
         if sharing[c]:
