@@ -1,13 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench
+.PHONY: run test test-lowest lint bench
 
 run: .venv/has-app
 	$(BIN)/knn-lab $(ARGS)
 
 test: .venv/has-test
 	$(BIN)/python -m pytest $(ARGS)
+
+# The tests that need no dashboard, on the oldest versions that requirements.txt allows.
+test-lowest:
+	$(PYTHON) -m venv .venv/lowest
+	sed -nE '/^streamlit/d; s/^([a-z-]+)>=([0-9.]+).*/\1~=\2.0/p' requirements.txt > .venv/lowest/pins.txt
+	.venv/lowest/bin/pip install -q --disable-pip-version-check -r .venv/lowest/pins.txt pytest hypothesis scikit-learn openpyxl
+	.venv/lowest/bin/python -m pytest tests/core tests/analysis tests/tables tests/project tests/test_commands.py
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .
