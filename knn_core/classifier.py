@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from knn_core.engine.estimator import Estimator
 from knn_core.engine.settle import Neighbours
-from knn_core.engine.tally import Tally, Votes
+from knn_core.engine.tally import NO_BITS, Tally, Votes
 from knn_core.support.arrays import Floats, Ints
 from knn_core.support.inputs import as_classes, as_ks, as_rows, column_names
 from knn_core.voting import WEIGHTINGS, count, seat, winner
@@ -89,10 +89,10 @@ class KNNClassifier(Estimator):
         sizes = as_ks([self.k] if ks is None else ks)
         return Votes(*self.search(Q, int(sizes.max()), lambda found: self.tally(found, sizes)))
 
-    def tally(self, found: Neighbours, ks: Ints, weights: str | None = None) -> Votes:
+    def tally(self, found: Neighbours, ks: Ints, weights: str | None = None, bits: Ints = NO_BITS) -> Votes:
         """Let neighbours that were already found vote, by this weighting or else by the classifier's own."""
         votes = WEIGHTINGS[weights or self.weights].weigh(found.distances)
-        return self._tally.vote(found, votes, ks, self.class_weights(), self.ties == "fair")
+        return self._tally.vote(found, votes, ks, self.class_weights(), self.ties == "fair", bits)
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags, Tags, TargetTags  # only scikit-learn itself calls this

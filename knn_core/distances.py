@@ -78,10 +78,20 @@ def centred_ranks(rows: Floats) -> Floats:
     return ascending
 
 
+def extreme_rows(rows: Floats) -> Flags:
+    """Those with a value over a thousand times as far from its column's median as nine in ten are."""
+    ranked = np.sort(rows.T)  # gaps go last
+    places = np.maximum((~np.isnan(ranked)).sum(axis=1) - 1, 0)[:, None] * [1, 10, 19] // 20
+    low, median, high = np.take_along_axis(ranked, places, axis=1).T
+    usual = np.where(high > low, np.maximum(high - median, median - low), np.inf)
+    return (np.abs(rows - median) / 1000 > usual).any(axis=1)
+
+
 class Whitening:
     """Turns and stretches rows, so that the training rows have variance 1 in every direction."""
 
     def __init__(self, train: Floats) -> None:
+        train = train[~extreme_rows(train)]  # one such row would flatten every direction that it lies in
         self.centre = train[0] + (train - train[0]).mean(axis=0)
         unit = np.abs(train - self.centre).max(axis=0)
         unit[unit == 0] = np.inf

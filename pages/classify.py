@@ -7,7 +7,7 @@ import streamlit as st
 from knn_core.analysis.projection import typical_row
 from knn_core.data.dataset import NewRows
 from knn_core.project.project import Project
-from knn_core.support.notes import TRAINING
+from knn_core.support.notes import METHOD, NEW
 from knn_core.tables import Source
 from knn_core.tables.export import check_fits_excel, to_excel
 from pages.ui import controls, downloads, reading, scoring, sources
@@ -91,7 +91,7 @@ def results(project: Project, typed: NewRows | None) -> None:
     if result.evaluation is not None:
         st.markdown(plain(f"These rows came with labels. {result.evaluation.verdict}"))
         scoring.headline_scores(result.evaluation.outcomes)
-    notes(note for note in result.notes if note.source != TRAINING)
+    notes(note for note in result.notes if note.source in (NEW, METHOD))
     browse(project.matched("new")[0] if project.new else project, result)
 
 

@@ -10,7 +10,8 @@ from knn_core.analysis.splits import SPLITS
 from knn_core.output.report import html_report
 from knn_core.project.evaluation import Evaluation
 from knn_core.project.project import Project
-from pages.ui import controls, diagnosis, downloads, scoring, sources
+from knn_core.support.notes import GROUPING
+from pages.ui import controls, diagnosis, downloads, grouping, scoring, sources
 from pages.ui.shell import page
 from pages.ui.tabs import session
 from pages.ui.text import lead, notes, plain
@@ -31,9 +32,9 @@ def split_controls() -> None:
         choice("Held out", split.parts, shares, lambda parts: current.change(parts=parts), width=120)
 
 
-def open_row(evaluation: Evaluation, own: bool, row: int) -> None:
+def open_row(evaluation: Evaluation, own: bool, row: int, as_scored: bool = False) -> None:
     """Show a training row (`own`) or a test file's row in the Playground."""
-    session().look_at(evaluation.dataset, row if own else evaluation.tested[row])
+    session().look_at(evaluation.dataset, row if own else evaluation.tested[row], as_scored)
     st.switch_page("pages/playground.py")
 
 
@@ -58,6 +59,7 @@ def show() -> None:
         controls.data_picker()
         controls.model_bar()
         split_controls()
+        grouping.menu()
     controls.suggestions()
     project = session().project.fitting
     if not (own := project.split.kind != "file"):
@@ -68,11 +70,14 @@ def show() -> None:
     with progress_bar("Scoring held-out rows"):
         evaluation = project.evaluate()
     outcomes = evaluation.outcomes
-    lead(outcomes.verdict())
+    lead(evaluation.verdict)
+    grouping.said(evaluation.dataset)
     st.caption(plain(f"From {evaluation.method}, with {evaluation.settings.describe()}. {evaluation.nesting}"))
     scoring.headline_scores(outcomes)
     shows: dict[str, Callable[[], None]] = {
-        "Mistakes": partial(scoring.mistakes, outcomes, lambda i: open_row(evaluation, own, int(evaluation.rows[i]))),
+        "Mistakes": partial(
+            scoring.mistakes, outcomes, lambda i: open_row(evaluation, own, int(evaluation.rows[i]), own)
+        ),
         "By class": partial(scoring.by_class, outcomes),
         "Curves": partial(scoring.curves, outcomes),
         "Doubtful labels": partial(diagnosis.doubtful_labels, evaluation, partial(open_row, evaluation, True)),
@@ -80,7 +85,7 @@ def show() -> None:
         "Take it away": partial(take_away, project, evaluation),
     }
     sections("section", shows)
-    notes(evaluation.notes)
+    notes(note for note in evaluation.notes if note.source != GROUPING)
 
 
 page(show)

@@ -9,7 +9,7 @@ from knn_core.analysis.settings import Grid
 from knn_core.output.figures import tuning as figures
 from knn_core.project.tuning import TUNING_SAMPLE, Tuning
 from knn_core.support.notes import METHOD
-from pages.ui import controls, downloads
+from pages.ui import controls, downloads, grouping
 from pages.ui.playground.gallery import small_maps
 from pages.ui.shell import page
 from pages.ui.tabs import session
@@ -68,13 +68,14 @@ def announce(tuning: Tuning, grid: Grid) -> None:
     best = shown_score(grid.score, tuning.table[grid.score][tuning.best])
     with st.container(horizontal=True, vertical_alignment="center"):
         lead(f"Best: {tuning.settings.describe()}. {SCORES[grid.score]} {best}.")
-        adopted = current.project.tuned == grid and current.project.settings == tuning.settings
+        best_of = current.project.adopting(tuning.settings, grid).tuned
+        adopted = bool(current.project.tuned) and current.project.settings == tuning.settings
         label = "In use" if adopted else "Use these settings"
         st.button(
             label,
             type="primary",
             disabled=adopted,
-            on_click=lambda: current.change(settings=tuning.settings, tuned=grid),
+            on_click=lambda: current.change(settings=tuning.settings, tuned=best_of),
         )
     st.caption("The best of many scores is partly luck. Once you use these settings, Evaluate allows for that.")
 
@@ -113,6 +114,7 @@ def show() -> None:
         tuning = board.project.but(split="folds").sweep(grid, full, arriving)
     with headline:
         announce(tuning, grid)
+        grouping.said(board.dataset)
     downloads.chart(figures.curves(tuning.table, grid.score, tuning.best), "curves", curves)
     left.caption(
         "Solid: rows held out by cross-validation, with the best one's spread across folds. Dotted: the training rows."

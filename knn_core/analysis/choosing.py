@@ -1,5 +1,6 @@
 """Choosing settings from the data, by cross-validation."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,11 +19,17 @@ class Choice(NamedTuple):
     peak: float | None  # the best accuracy seen while choosing, which flatters the model
 
 
-def choose(dataset: Dataset, settings: Settings, grid: Grid, rows: Ints | None = None) -> Choice:
+def choose(
+    dataset: Dataset, settings: Settings, grid: Grid, rows: Ints | None = None, most_tested: int = MOST_TESTED
+) -> Choice:
     """The best of `grid`, judged on `rows` alone."""
     rows = np.arange(len(dataset)) if rows is None else rows
-    if len(np.unique(rows if dataset.groups is None else dataset.groups[rows])) < 2:
+    if dataset.groups is not None and len(np.unique(dataset.groups[rows])) < 2:  # all there is to go by is its own rows
+        dataset = dataset.shuffled()
+    if len(rows) < 2:
         return Choice(settings.but(k=1), None)
-    folds = make_folds(dataset, Split(), settings.seed, rows)
-    table = joined(list(sweep_parts(dataset, settings, grid, folds, MOST_TESTED)))
+    folds = make_folds(
+        replace(dataset, tested=None) if dataset.tested is not None else dataset, Split(), settings.seed, rows
+    )
+    table = joined(list(sweep_parts(dataset, settings, grid, folds, most_tested)))
     return Choice(settings_at(table, best_row(table, grid), settings), float(table["accuracy"].max()))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from knn_core.analysis.settings import Settings
+from knn_core.analysis.settings import Settings, automatic_k
 from knn_core.data.dataset import Dataset
 from knn_core.data.prepare import Preparation
 from knn_core.data.transforms import looks_like_counts, transformed
@@ -57,6 +57,13 @@ def usable(dataset: Dataset, settings: Settings) -> Dataset:
     if unusable.any():
         dataset = dataset.take(np.flatnonzero(~unusable))
     return replace(dataset, notes=dataset.notes + noted(METHOD, notes, warning=True)) if notes else dataset
+
+
+def at_the_limit(dataset: Dataset, settings: Settings) -> list[str]:
+    """A note about an automatic K that might have been larger."""
+    if settings.k != automatic_k(settings, dataset).ks[-1]:
+        return []
+    return [f"K = {settings.k} is the largest that automatic K tries. Tune can try larger ones."]
 
 
 def outvoted(dataset: Dataset, settings: Settings) -> list[str]:

@@ -44,6 +44,10 @@ class Outcomes:
         """The accuracy of always guessing the commonest class."""
         return float(np.mean(self.truth == self.majority))
 
+    @property
+    def beats_guessing(self) -> bool:
+        return self.interval[0] > self.baseline
+
     @cached_property
     def confusion(self) -> Ints:
         """Rows are true classes, and columns are predicted ones."""
@@ -62,7 +66,7 @@ class Outcomes:
             )
         low, high = self.interval
         guess = f"always guessing the commonest class, which gets {percent(self.baseline)}"
-        if low > self.baseline:
+        if self.beats_guessing:
             comparison = f"That clearly beats {guess}."
         elif high < self.baseline:
             comparison = f"That is worse than {guess}."

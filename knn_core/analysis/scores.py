@@ -4,6 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from knn_core.support.arrays import Flags, Floats, Ints
 from knn_core.support.wording import percent
@@ -20,13 +21,24 @@ def shown_scores(scores: dict[str, float]) -> dict[str, str]:
 
 
 class Counts(NamedTuple):
-    right: Ints
-    predicted: Ints
-    actual: Ints
+    right: NDArray[Any]
+    predicted: NDArray[Any]
+    actual: NDArray[Any]
 
 
 def count(truth: Ints, predicted: Ints, classes: int) -> Counts:
-    """Counts for predictions of shape (rows, settings). A negative prediction is uncalled, and so not right."""
+    """Counts for predictions of shape (rows, settings). -1 is uncalled, and so not right.
+
+    Below that, -1 - prediction has a bit for each class in a draw that the data cannot decide. They share the row.
+    """
+    if (undecided := predicted < -1).any():
+        counts = Counts(*(array.astype(float) for array in count(truth, np.maximum(predicted, -1), classes)))
+        row, setting = np.nonzero(undecided)
+        drawn = (-1 - predicted[undecided])[:, None] >> np.arange(classes) & 1
+        shares = drawn / drawn.sum(axis=1, keepdims=True)
+        np.add.at(counts.predicted, setting, shares)
+        np.add.at(counts.right, (setting, truth[row]), shares[np.arange(len(row)), truth[row]])
+        return counts
     settings = predicted.shape[1]
     cells = predicted + (np.arange(settings) * (classes + 1) + 1).astype(predicted.dtype)
     tally = np.bincount((2 * cells + (predicted == truth[:, None])).ravel(), minlength=2 * settings * (classes + 1))
@@ -57,8 +69,13 @@ def interval(right: Flags, groups: Ints | None = None) -> tuple[float, float]:
     """Wilson's 95% interval for the share that is right. Rows of one group count as less than separate rows."""
     share, rows, z = float(right.mean()), float(len(right)), 1.959964
     if groups is not None:
-        between = float((np.bincount(groups, right - share) ** 2).sum()) / rows**2
-        rows = min(rows, share * (1 - share) / between if between > 1e-15 else len(np.unique(groups)))
+        # A few groups can agree by luck. So add a quarter of a group that is all right, and of one that is all wrong.
+        sizes = np.bincount(groups)
+        usual = sizes @ sizes / rows
+        padded = rows + usual / 2
+        centre = (right.sum() + usual / 4) / padded
+        spread = (np.bincount(groups, right - centre) ** 2).sum() + usual**2 * (centre**2 + (1 - centre) ** 2) / 4
+        rows = min(rows, centre * (1 - centre) * padded**2 / spread * (1 - usual / rows / 4))
     middle = (share + z**2 / (2 * rows)) / (1 + z**2 / rows)
     half = z * math.sqrt(share * (1 - share) / rows + z**2 / (4 * rows**2)) / (1 + z**2 / rows)
     return max(0.0, middle - half), min(1.0, middle + half)

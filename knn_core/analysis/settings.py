@@ -5,6 +5,7 @@ from typing import Any
 
 from knn_core.analysis.scores import SCORES
 from knn_core.classifier import KNNClassifier
+from knn_core.data.dataset import Dataset
 from knn_core.data.scaling import SCALINGS
 from knn_core.data.selection import RANKINGS
 from knn_core.data.transforms import TRANSFORMS
@@ -41,6 +42,8 @@ class Settings:
         for name, allowed in CHOICES.items():
             check_choice(name, getattr(self, name), allowed)
         check_p(self.p)
+        if self.balance not in (True, False):
+            raise InputError(f"balance must be True or False, not {self.balance!r}.")
         if self.k is not None:
             check_k(self.k)
         if self.top_features is not None and not (type(self.top_features) is int and self.top_features > 0):
@@ -88,15 +91,25 @@ class Grid:
     top_features: tuple[int | None, ...] = ()
     score: str = "accuracy"
     leeway: float = 0.0  # scores within this many standard errors of the best count as equal, and the largest K wins
+    steady: int | None = None  # a K beyond this wins only if no smaller one is its equal
 
     def __post_init__(self) -> None:
         as_ks(self.ks)
+        as_ks([self.steady or 1])
         check_choice("score", self.score, SCORES)
         if not 0 <= self.leeway <= 10:
             raise InputError("The leeway must be from 0 to 10 standard errors.")
         for name, values in self.swept.items():
             for value in values:
                 Settings(**{name: value})
+
+    def after(self, earlier: "Grid") -> "Grid":
+        """With all that an earlier sweep tried, too."""
+        axes = ("ks", "metrics", "weights", "scales", "top_features")
+        both: dict[str, Any] = {
+            axis: tuple(dict.fromkeys(getattr(self, axis) + getattr(earlier, axis))) for axis in axes
+        }
+        return replace(self, **both)
 
     @property
     def swept(self) -> dict[str, tuple[Any, ...]]:
@@ -110,5 +123,10 @@ class Grid:
         return {name: values for name, values in axes.items() if values}
 
 
-def automatic_k(settings: Settings) -> Grid:
-    return Grid(score="balanced_accuracy" if settings.balance else "accuracy", leeway=0.5)
+def automatic_k(settings: Settings, dataset: Dataset) -> Grid:
+    """Copies take up seats together, so K goes in steps of their number."""
+    ks = dict.fromkeys(round(k * dataset.copies) for k in Grid.ks)
+    # Beyond the rows that a main class has in a fold, even its clearest calls would look weak.
+    sizes = dataset.class_sizes[dataset.class_sizes >= dataset.class_sizes.max() / 4]
+    score = "balanced_accuracy" if settings.balance else "accuracy"
+    return Grid(tuple(ks), score=score, leeway=0.5, steady=max(1, int(0.8 * sizes.min())))

@@ -34,26 +34,36 @@ class Split:
 
 @dataclass(frozen=True, eq=False)
 class Folds:
-    """`rows[i]` is held out in fold `numbers[i]`. Only the first `count` folds are tested."""
+    """`rows[i]` is held out in fold `numbers[i]`. Only the first `count` folds are tested.
+
+    If the folds are `in_time`, each is tested on a model of those before it; the rows before the first have -1.
+    """
 
     rows: Ints
     numbers: Ints
     count: int
     notes: tuple[Note, ...] = ()
+    in_time: bool = False
 
     def train(self, fold: int) -> Ints:
-        return self.rows[self.numbers != fold]
+        return self.rows[self.numbers < fold if self.in_time else self.numbers != fold]
 
     def test(self, fold: int) -> Ints:
         return self.rows[self.numbers == fold]
 
     @property
     def fewest_training_rows(self) -> int:
+        if self.in_time:
+            return len(self.train(0))
         return len(self.rows) - int(np.bincount(self.numbers)[: self.count].max())
 
     @property
+    def tested(self) -> Ints:
+        return self.rows[(self.numbers >= 0) & (self.numbers < self.count)]
+
+    @property
     def one_row_each(self) -> bool:
-        return self.count == len(self.rows)
+        return self.count == len(self.rows) and not self.in_time
 
 
 def given_folds(numbers: Any, rows: int) -> Folds:
@@ -66,22 +76,32 @@ def given_folds(numbers: Any, rows: int) -> Folds:
 
 
 def make_folds(dataset: Dataset, split: Split, seed: int, rows: Ints | None = None) -> Folds:
-    """Shuffled folds, each with its share of every class. Rows of one group stay together."""
+    """Shuffled folds, each with its share of every class. Rows of one group stay together, and time runs forwards."""
     rows = np.arange(len(dataset)) if rows is None else rows
+    if dataset.tested is not None and 0 < dataset.tested[rows].sum() < len(rows):
+        return Folds(rows, dataset.tested[rows] - 1, 1, in_time=True)
     units = np.arange(len(rows)) if dataset.groups is None else np.unique(dataset.groups[rows], return_inverse=True)[1]
-    count, what = (
-        int(units.max(initial=-1)) + 1,
-        "rows" if dataset.groups is None else f"values of {quoted(dataset.group or '')}",
-    )
+    count, column = int(units.max(initial=-1)) + 1, dataset.group or dataset.split_by
+    what = "rows" if dataset.groups is None else f"values of {quoted(column)}" if column else "different rows"
     if count < 2:
         raise InputError(f"Holding rows out needs at least two {what}, and there {'is one' if count else 'are none'}.")
+    if dataset.split_by and dataset.groups is not None:
+        if split.kind == "holdout":
+            return Folds(rows, (units >= count - max(1, count // split.parts)) - 1, 1, in_time=True)
+        parts = count if split.kind == "loo" else min(count, split.folds + 1)
+        return Folds(rows, units * parts // count - 1, parts - 1, in_time=True)
     if split.kind == "loo":
         return Folds(rows, units, count)
 
-    order, classes = _shuffled_by_class(dataset, rows, units, seed)
+    order = _shuffled_by_class(dataset, rows, units, seed)
     asked = split.parts if split.kind == "holdout" else split.folds
     folds, notes = min(asked, count), []
-    sizes = np.bincount(classes)
+    classes = len(dataset.classes)
+    sizes = (
+        np.bincount(np.unique(units * classes + dataset.labels[rows]) % classes)
+        if count < len(rows)
+        else np.bincount(dataset.labels[rows])
+    )
     if split.kind == "folds" and (smallest := sizes[sizes > 1].min(initial=folds)) < folds:
         folds = int(smallest)
         name = dataset.classes[int(np.argmax(sizes == smallest))]
@@ -98,12 +118,12 @@ def stratified_sample(dataset: Dataset, size: int, seed: int = 0, rows: Ints | N
     rows = np.arange(len(dataset)) if rows is None else rows
     if len(rows) <= size:
         return rows
-    order, _ = _shuffled_by_class(dataset, rows, np.arange(len(rows)), seed + 1)
+    order = _shuffled_by_class(dataset, rows, np.arange(len(rows)), seed + 1)
     return rows[np.sort(order[np.arange(size) * len(rows) // size])]
 
 
-def _shuffled_by_class(dataset: Dataset, rows: Ints, units: Ints, seed: int) -> tuple[Ints, Ints]:
-    """The units (rows or groups) in the order they are dealt, and the class that each counts as."""
+def _shuffled_by_class(dataset: Dataset, rows: Ints, units: Ints, seed: int) -> Ints:
+    """The units (rows or groups) in the order they are dealt."""
     labels = dataset.labels[rows]
     keys = mixed(dataset.row_keys[rows] + np.uint64(seed % 2**64))
     class_keys = _sum_by(labels, keys)
@@ -121,7 +141,7 @@ def _shuffled_by_class(dataset: Dataset, rows: Ints, units: Ints, seed: int) -> 
     order = np.argsort(keys)
     repeat = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
     keys[order] = mixed(keys[order] + repeat.astype(np.uint64))
-    return np.lexsort((keys, -np.bincount(units), class_keys[classes])), classes
+    return np.lexsort((keys, -np.bincount(units), class_keys[classes]))
 
 
 def _sum_by(bins: Ints, keys: Keys) -> Keys:

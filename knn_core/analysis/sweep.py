@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import product
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from knn_core.data.prepare import Preparation
 from knn_core.distances import METRICS
 from knn_core.engine.index import Reducer
 from knn_core.engine.settle import Neighbours
+from knn_core.engine.tally import NO_BITS
 from knn_core.support import progress
 from knn_core.support.arrays import Flags, Floats, Ints
 from knn_core.support.errors import InputError
@@ -28,6 +29,12 @@ Columns = dict[str, Any]  # a part of the table of results
 
 _KEPT_CELLS = 20_000_000  # prepared folds are reused between metrics while they take no more than this
 _TRAINING_SAMPLE = 2_000
+
+
+class _Voting(NamedTuple):
+    ks: Ints
+    weightings: Sequence[str]
+    sharing: bool
 
 
 def sweep(
@@ -63,7 +70,7 @@ def sweep(
     settings = Settings(p=p, ties=ties, balance=balance, scale=scale or "none", top_features=top_features, seed=seed)
     metrics, weights = ([names] if isinstance(names, str) else names for names in (metrics, weights))
     grid = Grid(tuple(ks), tuple(metrics), tuple(weights))
-    return as_table(list(sweep_parts(dataset, settings, grid, plan)))
+    return as_table(list(sweep_parts(dataset, settings, grid, plan, sharing=False)))
 
 
 def joined(parts: Sequence[Columns]) -> Columns:
@@ -82,17 +89,19 @@ def sweep_parts(
     folds: Folds,
     most_tested: int | None = None,
     training: bool = False,
+    sharing: bool = True,
 ) -> Iterator[Columns]:
     """Results as they arrive, a part for each scaling, number of features and metric.
 
     `most_tested` caps how many held-out rows are scored. `training` adds the score on the training rows themselves.
+    `sharing` gives part of the credit for a draw that the data cannot decide, so that names cannot sway a choice.
     """
     ks = np.array(sorted({k for k in grid.ks if k <= folds.fewest_training_rows}), dtype=np.int64)
     if not len(ks):
         raise InputError(f"Every K is larger than the {folds.fewest_training_rows} training rows of a fold.")
-    weightings = grid.weights or [settings.weights]
+    voting = _Voting(ks, grid.weights or [settings.weights], sharing and settings.ties == "fair")
     tested = np.zeros(len(dataset), dtype=bool)
-    tested[stratified_sample(dataset, most_tested or len(dataset), settings.seed, folds.rows)] = True
+    tested[stratified_sample(dataset, most_tested or len(dataset), settings.seed, folds.tested)] = True
     axes = (
         grid.scales or [settings.scale],
         grid.top_features or [settings.top_features],
@@ -108,12 +117,12 @@ def sweep_parts(
 
     def fold_counts(variant: Settings) -> Iterator[Counts]:
         if folds.one_row_each and _learns_nothing(dataset, variant):
-            yield _leave_one_out(Model(dataset, variant, folds.rows), ks, weightings)
+            yield _leave_one_out(Model(dataset, variant, folds.rows), voting)
             return
         for fold in range(folds.count):
             with progress.step(fold, folds.count):
                 train, preparation, test, points = prepared(variant.scale, variant.top_features, fold)
-                counts = _count(Model(dataset, variant, train, preparation), test, points, ks, weightings)
+                counts = _count(Model(dataset, variant, train, preparation), test, points, voting)
             if len(test):
                 yield counts
 
@@ -123,15 +132,15 @@ def sweep_parts(
             with progress.step(number, len(variants)):
                 scores = _pooled(fold_counts(variant), spread=not folds.one_row_each)
                 if training:
-                    scores |= _training_scores(Model(dataset, variant, folds.rows), ks, weightings)
+                    scores |= _training_scores(Model(dataset, variant, folds.rows), voting)
         except InputError as error:  # one metric that cannot measure this data should not stop the others
             failures.append(error)
             continue
-        size = len(ks) * len(weightings)
+        size = len(ks) * len(voting.weightings)
         yield {
-            "k": np.tile(ks, len(weightings)),
+            "k": np.tile(ks, len(voting.weightings)),
             "metric": np.full(size, variant.metric),
-            "weights": np.repeat(weightings, len(ks)),
+            "weights": np.repeat(voting.weightings, len(ks)),
             "scale": np.full(size, variant.scale),
             "top_features": np.full(size, variant.top_features or np.nan),
             **scores,
@@ -141,11 +150,12 @@ def sweep_parts(
 
 
 def best_row(table: pd.DataFrame | Columns, grid: Grid) -> int:
-    """The position of the best setting. Among equals the largest K wins, as it is the steadiest."""
+    """The position of the best setting. Among equals the largest K up to `grid.steady` wins, as the steadiest."""
     scores, rows = np.asarray(table[grid.score]), np.asarray(table["rows"])[0]
     peak = scores.max()
     near = scores >= peak - grid.leeway * math.sqrt(abs(peak * (1 - peak)) / rows) - 1e-12
-    return int(np.lexsort((-scores, -np.asarray(table["k"]), ~near))[0])
+    ks = np.asarray(table["k"])
+    return int(np.lexsort((-scores, np.where(ks > (grid.steady or np.inf), ks, -ks), ~near))[0])
 
 
 def settings_at(table: pd.DataFrame | Columns, row: int, settings: Settings) -> Settings:
@@ -167,28 +177,30 @@ def _pooled(each_fold: Iterable[Counts], spread: bool) -> Columns:
         columns[f"{name}_sd"] = (
             np.std([each[name] for each in by_fold], axis=0, ddof=1) if several else columns[name] * np.nan
         )
-    return columns | {"rows": total[2].sum(axis=-1)}
+    return columns | {"rows": total[2].sum(axis=-1).astype(np.int64)}
 
 
-def _every_vote(model: Model, ks: Ints, weightings: Sequence[str]) -> tuple[int, Reducer]:
+def _every_vote(model: Model, voting: _Voting) -> tuple[int, Reducer]:
     """How many neighbours to find, and how to turn them into the winner for each weighting and K."""
-    classifier, sizes = model.classifier, np.minimum(ks, len(model.rows))
+    classifier, sizes = model.classifier, np.minimum(voting.ks, len(model.rows))
+    bits = 1 << classifier.classes_ if voting.sharing and len(model.dataset.classes) < 63 else NO_BITS
 
     def winners(found: Neighbours) -> tuple[Any]:
-        each = [classifier.tally(found, sizes, weights).winners for weights in weightings]
-        return (classifier.classes_.astype(np.int32)[np.hstack(each)],)
+        each = np.hstack([classifier.tally(found, sizes, weights, bits).winners for weights in voting.weightings])
+        whole = len(classifier.classes_) == len(model.dataset.classes)
+        return (each if whole else np.where(each < 0, each, classifier.classes_[np.maximum(each, 0)]),)
 
     return int(sizes[-1]), winners
 
 
-def _count(model: Model, rows: Ints, points: tuple[Floats, Flags], ks: Ints, weightings: Sequence[str]) -> Counts:
-    called, (winners,) = model.search(*points, *_every_vote(model, ks, weightings))
+def _count(model: Model, rows: Ints, points: tuple[Floats, Flags], voting: _Voting) -> Counts:
+    called, (winners,) = model.search(*points, *_every_vote(model, voting))
     return count(model.dataset.labels[rows], spread_out(called, winners, UNCALLED), len(model.dataset.classes))
 
 
-def _training_scores(model: Model, ks: Ints, weightings: Sequence[str]) -> Columns:
+def _training_scores(model: Model, voting: _Voting) -> Columns:
     rows = stratified_sample(model.dataset, _TRAINING_SAMPLE, rows=model.rows)
-    counts = _count(model, rows, model.preparation.apply(model.dataset.values, rows), ks, weightings)
+    counts = _count(model, rows, model.preparation.apply(model.dataset.values, rows), voting)
     return {f"training_{name}": values for name, values in score(counts).items()}
 
 
@@ -200,6 +212,6 @@ def _learns_nothing(dataset: Dataset, settings: Settings) -> bool:
     return not METRICS[settings.metric].undefined(dataset.values).any()
 
 
-def _leave_one_out(model: Model, ks: Ints, weightings: Sequence[str]) -> Counts:
-    (winners,) = model.classifier.search_own(np.arange(len(model.rows)), *_every_vote(model, ks, weightings))
+def _leave_one_out(model: Model, voting: _Voting) -> Counts:
+    (winners,) = model.classifier.search_own(np.arange(len(model.rows)), *_every_vote(model, voting))
     return count(model.dataset.labels[model.rows], winners, len(model.dataset.classes))

@@ -12,8 +12,8 @@ from knn_core.cli.launcher import launch
 from knn_core.cli.options import (
     min_share_option,
     model_options,
-    new_sheet_option,
     project_from,
+    second_table_options,
     split_option,
     table_options,
     whole_number,
@@ -108,7 +108,7 @@ def tune(as_json: bool, max_k: int, score: str, full: bool, output: str | None, 
     grid = Grid(tuple(sizes), metrics, weights, scales, tuple(dict.fromkeys(tops)), score)
     tuning = project.sweep(grid, full)
     if output is not None:
-        _save(project.but(settings=tuning.settings, tuned=grid), output, options)
+        _save(project.adopting(tuning.settings, grid), output)
     luck = "The best of many scores is partly luck; `knn-lab evaluate` with automatic K allows for that."
     printing.say_notes([*tuning.notes, luck])
     table = tuning.ranked(score).dropna(axis=1, how="all")
@@ -126,7 +126,7 @@ def tune(as_json: bool, max_k: int, score: str, full: bool, output: str | None, 
 @model_options
 @split_option
 @click.option("--test", metavar="TABLE", help="Score on this table instead of cross-validating.")
-@new_sheet_option
+@second_table_options
 @click.option("--report", metavar="OUT.html", help="Also write a self-contained report.")
 def evaluate(as_json: bool, report: str | None, **options: Any) -> None:
     """Score the classifier on rows that it has not seen."""
@@ -147,7 +147,7 @@ def evaluate(as_json: bool, report: str | None, **options: Any) -> None:
 @table_options
 @click.argument("new", required=False)
 @model_options
-@new_sheet_option
+@second_table_options
 @min_share_option
 @click.option("-o", "--output", metavar="OUT", help="A .csv or .xlsx file. [CSV on standard output]")
 def classify(as_json: bool, output: str | None, **options: Any) -> None:
@@ -173,7 +173,7 @@ def fit(as_json: bool, output: str | None, **options: Any) -> None:
     """Save a project with its fitted model and its score. The file contains the training rows."""
     project = project_from(options)
     project.model()
-    _save(project, output or saving.file_name(project), options)
+    _save(project, output or saving.file_name(project))
     evaluation = project.score()
     printing.say_notes(evaluation.notes if evaluation else project.dataset.notes)
     if as_json:
@@ -182,10 +182,10 @@ def fit(as_json: bool, output: str | None, **options: Any) -> None:
         printing.say(saving.summary(project))
 
 
-def _save(project: Project, path: str, options: Options) -> None:
-    export.write_file(path, project.to_bytes(), _inputs(options))
+def _save(project: Project, path: str) -> None:
+    project.save(path)
     printing.say_notes([f"Saved {path}. {saving.contents(project)}"])
 
 
 def _inputs(options: Options) -> list[str]:
-    return [options[name] for name in ("table", "labels", *SECOND_TABLES) if options.get(name)]
+    return [options[name] for name in ("table", "labels", "new_labels", *SECOND_TABLES) if options.get(name)]

@@ -37,7 +37,10 @@ table_options = _together(
     click.option("--features", metavar="A,B", multiple=True, help="Use only these columns."),
     click.option("--ignore", metavar="A,B", multiple=True, help="Leave these columns out."),
     click.option("--keep", metavar="A,B", multiple=True, help="Put back columns that would be left out."),
-    click.option("--group", metavar="COL", help="Rows with one value stay in one fold; '' for none. [guessed]"),
+    click.option("--group", metavar="COL", help="Rows with one value stay in one fold; '' shuffles all. [found]"),
+    click.option(
+        "--split-by", metavar="COL", help="Test on later values of COL, or on named ones: year=2005, 'year>=2005'."
+    ),
     click.option("--separator", metavar="CHAR", help="A character, 'tab' or 'space'. [guessed]"),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark. [guessed]"),
     click.option("--header", type=click.IntRange(0), metavar="LINE", help="Line of the names; 0 for none. [guessed]"),
@@ -61,7 +64,10 @@ model_options = _together(
     click.option("--seed", type=click.IntRange(0), metavar="N", help="Seed of the folds. [0]"),
 )
 
-new_sheet_option = click.option("--new-sheet", metavar="NAME", help="The worksheet of the second table. [guessed]")
+second_table_options = _together(
+    click.option("--new-sheet", metavar="NAME", help="The worksheet of the second table. [guessed]"),
+    click.option("--new-labels", metavar="SHEET", help="The second table's own sample sheet."),
+)
 min_share_option = click.option(
     "--min-share", type=click.FloatRange(0, 1), help="Leave a row uncalled below this vote share."
 )
@@ -88,8 +94,8 @@ def project_from(options: Options, **more: Any) -> Project:
         given[name] = tuple(column for text in given[name] for column in _split(text))
     if "separator" in given:
         given["separator"] = _SEPARATORS.get(given["separator"], given["separator"])
-    if (sheet := given.pop("new_sheet", None)) and (second := given.keys() & SECOND_TABLES):
-        given[f"{second.pop()}_sheet"] = sheet
+    about = {part: given.pop(f"new_{part}") for part in ("sheet", "labels") if f"new_{part}" in given}
+    given |= {f"{second}_{part}": value for second in given.keys() & SECOND_TABLES for part, value in about.items()}
     return Project.open(given.pop("table"), **given)
 
 

@@ -69,6 +69,7 @@ def inspection(project: Project) -> dict[str, Any]:
         "categorical": list(dataset.categories),
         "ignored": files.loaded.ignored if files else {},
         "group": dataset.group,
+        "split_by": dataset.split_by,
         "notes": list(map(str, dataset.notes)),
         **({"k": fitted.k, "score": fitted.score} if (fitted := project.fitted) else {}),
     }
@@ -84,6 +85,7 @@ def say_inspection(project: Project) -> None:
         "Numeric": listed(facts["numeric"], 30),
         "Categorical": listed(facts["categorical"], 30),
         "Group": facts["group"],
+        "Split by": facts["split_by"],
         "Left out": listed([f"{name} ({why})" for name, why in facts["ignored"].items()], 30),
         "Saved": project.fitted and saving.summary(project),
     }
@@ -96,7 +98,7 @@ def scores(evaluation: Evaluation) -> dict[str, Any]:
     outcomes = evaluation.outcomes
     return {
         **outcomes.scores,
-        "verdict": outcomes.verdict(),
+        "verdict": evaluation.verdict,
         "interval": outcomes.interval,
         "baseline": outcomes.baseline,
         "k": evaluation.settings.k,
@@ -112,7 +114,7 @@ def scores(evaluation: Evaluation) -> dict[str, Any]:
 
 def say_scores(evaluation: Evaluation) -> None:
     outcomes = evaluation.outcomes
-    say(f"{outcomes.verdict()}\n\nMethod:   {evaluation.method}\nSettings: {evaluation.settings.describe()}\n")
+    say(f"{evaluation.verdict}\n\nMethod:   {evaluation.method}\nSettings: {evaluation.settings.describe()}\n")
     for title, text in shown_scores(outcomes.scores).items():
         say(f"{title:<18} {text}")
     say("\n" + outcomes.by_class().to_string(index=False, float_format="{:.3f}".format))

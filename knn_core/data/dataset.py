@@ -1,7 +1,7 @@
 """The one shape that data has once it is read or generated."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from knn_core.data.keys import Keys, keys_of_rows
 from knn_core.data.schema import Schema
-from knn_core.support.arrays import Floats, Ints
+from knn_core.support.arrays import Flags, Floats, Ints
 from knn_core.support.notes import Note
 
 UNSEEN = -1.0  # the code of a category that the training file never had
+_BY_ROW = ("values", "labels", "ids", "groups", "subjects", "tested")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +36,12 @@ class Dataset:
     categories: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     ids: NDArray[Any] | None = None  # what to call each row; without it, rows count from 1
     group: str | None = None  # the column whose equal values must share a fold
-    groups: Ints | None = None
+    groups: Ints | None = None  # rows that are held out together: a subject's, copies, or a span of `split_by`
+    subjects: NDArray[Any] | None = None  # each row's value of `group`
+    copies: float = 1.0  # rows for each distinct row, if copies are kept together
+    split_by: str | None = None  # the column by which `groups` follow one another in time, and any values to test on
+    tested: Flags | None = None  # the rows that have those values
+    giveaways: tuple[str, ...] = ()  # features that alone tell the label
     notes: tuple[Note, ...] = ()
     serials: Ints | None = None  # where each row stood before any were taken out
     id_column: str | None = None
@@ -50,7 +56,7 @@ class Dataset:
         names = (self.name, self.features, self.classes, self.label, sorted(self.categories.items()), self.group)
         ids = None if self.ids is None else self.ids.tolist()
         digest = hashlib.sha256(repr((names, ids)).encode())
-        for array in (self.values, self.labels, self.groups, self.serials):
+        for array in (self.values, self.labels, self.groups, self.tested, self.serials):
             if array is not None:
                 digest.update(np.ascontiguousarray(array).reshape(-1).data)
         return digest.hexdigest()
@@ -81,9 +87,15 @@ class Dataset:
 
     def take(self, rows: NDArray[Any]) -> "Dataset":
         """These rows only. They keep their IDs, and every class keeps its position."""
-        ids, groups = (None if array is None else array[rows] for array in (self.ids, self.groups))
-        values, labels, serials = self.values[rows], self.labels[rows], self.row_serials[rows]
-        return replace(self, values=values, labels=labels, ids=ids, groups=groups, serials=serials)
+        arrays = {name: array[rows] for name in _BY_ROW if (array := getattr(self, name)) is not None}
+        return replace(self, **arrays, serials=self.row_serials[rows])
+
+    def shuffled(self) -> "Dataset":
+        """As if every row were independent."""
+        return replace(self, group=None, groups=None, subjects=None, copies=1.0, split_by=None, tested=None)
+
+    def without(self, names: Collection[str]) -> "Dataset":
+        return self.select([column for column, name in enumerate(self.features) if name not in names])
 
     def select(self, columns: Sequence[int]) -> "Dataset":
         """These features only."""
@@ -114,6 +126,7 @@ class NewRows:
     ids: NDArray[Any]
     labels: NDArray[Any] | None = None  # class names as the training file spells them; "" where blank
     notes: tuple[Note, ...] = ()
+    subjects: NDArray[Any] | None = None  # as in a Dataset
 
     @classmethod
     def typed(cls, dataset: Dataset, values: Floats) -> "NewRows":

@@ -63,12 +63,18 @@ def apply_edits(dataset: Dataset, edits: Sequence[Edit]) -> Dataset:
         if edit.kind == "erase":
             kept[rows] = False
 
-    ids, groups = dataset.ids, dataset.groups
-    if ids is not None:
-        ids = np.array([*map(str, ids), *(f"added {number + 1}" for number in range(added))], dtype=object)
-    if groups is not None:
-        groups = np.concatenate([groups, groups.max() + 1 + np.arange(added)])
-    return replace(dataset, values=values, labels=labels, ids=ids, groups=groups).take(np.flatnonzero(kept))
+    numbers = np.arange(added)
+    # An added point is a subject of its own, and comes before all times, so that it is only ever trained on.
+    extras: dict[str, Any] = {
+        "ids": np.array([f"added {number + 1}" for number in numbers], dtype=object),
+        "groups": 0 * numbers if dataset.split_by else len(dataset) + numbers,
+        "subjects": np.full(added, "", dtype=object),
+        "tested": np.zeros(added, dtype=bool),
+    }
+    own = {name: array for name in extras if (array := getattr(dataset, name)) is not None}
+    own |= {"ids": own["ids"].astype(str).astype(object)} if "ids" in own else {}
+    longer: dict[str, Any] = {name: np.concatenate([array, extras[name]]) for name, array in own.items()}
+    return replace(dataset, values=values, labels=labels, **longer).take(np.flatnonzero(kept))
 
 
 def edits_fit(edits: Sequence[Edit], before: Dataset, after: Dataset) -> bool:

@@ -17,11 +17,14 @@ def mixed(keys: Keys) -> Keys:
     return keys ^ keys >> np.uint64(31)
 
 
+def column_salts(values: Floats) -> Keys:
+    """A key for each column, from the sum of its bits, whatever the order of the rows or the columns."""
+    halves = np.ascontiguousarray(values).view(np.uint32).sum(axis=0, dtype=np.uint64).reshape(-1, 2)
+    return mixed(mixed(halves[:, 0]) + halves[:, 1] + np.uint64(1))
+
+
 def keys_of_rows(values: Floats) -> Keys:
-    """The same keys whatever the order of the rows or the columns: a column is known by the sum of its bits."""
-    bits = np.ascontiguousarray(values).view(np.uint64)
-    halves = bits.view(np.uint32).sum(axis=0, dtype=np.uint64).reshape(-1, 2)
-    salts = mixed(mixed(halves[:, 0]) + halves[:, 1] + np.uint64(1))
+    bits, salts = np.ascontiguousarray(values).view(np.uint64), column_salts(values)
     keys = np.zeros(len(values), dtype=np.uint64)
     for column in np.flatnonzero(salts <= np.sort(salts)[:_MOST_COLUMNS][-1]):
         keys += mixed(bits[:, column] ^ salts[column])

@@ -4,12 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from knn_core.distances import TOLERANCE
 from knn_core.engine.compiled import helper, kernel
 from knn_core.engine.copies import Copies
 from knn_core.engine.settle import Neighbours
 from knn_core.support.arrays import Flags, Floats, Ints
 from knn_core.support.errors import InputError
 from knn_core.voting import count, seat, winner
+
+NO_BITS = np.empty(0, dtype=np.int64)
 
 for _function in (count, seat, winner):
     helper(_function)
@@ -34,15 +37,20 @@ class Tally(NamedTuple):
         _count_copies(tally, copies.first_of)
         return tally
 
-    def vote(self, found: Neighbours, weights: Floats, ks: Ints, class_weights: Floats, fair: bool) -> Votes:
-        """`weights` has an entry for each of the neighbours that were found."""
+    def vote(
+        self, found: Neighbours, weights: Floats, ks: Ints, class_weights: Floats, fair: bool, bits: Ints
+    ) -> Votes:
+        """`weights` has an entry for each of the neighbours that were found.
+
+        If each class has one of the `bits`, a draw that the data cannot decide is won by -1 - the drawn classes' bits.
+        """
         (queries, listed), turns = found.rows.shape, ks.argsort()
         if not 1 <= ks[turns[0]] <= ks[turns[-1]] <= listed:
             raise InputError(f"With {listed} neighbours found, K must be from 1 to {listed}.")
         shape, classes = (queries, len(ks)), len(class_weights)
         votes = Votes(np.empty(shape, dtype=np.int64), np.empty(shape, dtype=bool), np.empty((queries, classes)))
         labels, scratch = self.labels.take(found.rows), np.empty((3, classes))
-        _hold_votes(self, found, labels, weights, ks, turns, class_weights, fair, votes, scratch)
+        _hold_votes(self, found, labels, weights, ks, turns, class_weights, fair, bits, votes, scratch)
         return votes
 
 
@@ -67,6 +75,7 @@ def _hold_votes(
     turns: Ints,
     class_weights: Floats,
     fair: bool,
+    bits: Ints,
     votes: Votes,
     scratch: Floats,
 ) -> None:
@@ -96,7 +105,13 @@ def _hold_votes(
             share = seat(np.int64(k), np.int64(start), equally_far)
             for c in range(len(totals)):
                 totals[c] = (seated[c] + sharing[c] * share) * class_weights[c]
-            votes.winners[query, turn], votes.draws[query, turn] = winner(totals, nearest, fair)
+            best, drew = winner(totals, nearest, fair)
+            if drew and len(bits):
+                drawn = 0
+                for c in range(len(totals)):
+                    drawn += bits[c] * (totals[c] >= totals[best] * (1 - TOLERANCE) and nearest[c] == nearest[best])
+                best = best if drawn == bits[best] else -1 - drawn
+            votes.winners[query, turn], votes.draws[query, turn] = best, drew
         everything = 0.0
         for total in totals:
             everything += total

@@ -55,7 +55,7 @@ def html_report(evaluation: Evaluation) -> str:
         "Precision and recall": _figure(scoring.trade_off(outcomes, labels, roc=False)) if labels else "",
     }
     if (chosen := evaluation.chosen_features()) is not None:
-        sections["Selected features"] = _table(chosen.head(100))
+        sections["Selected features"] = f"<p>{escape(evaluation.about_chosen_features())}</p>{_table(chosen.head(100))}"
         if dataset.numeric and set(chosen["feature"][:40]).difference(dataset.categories):
             sections["Selected features"] += _figure(features.expression_heatmap(dataset, chosen.index[:40].to_numpy()))
     body = "".join(f"<h2>{title}</h2>{content}" for title, content in sections.items() if content)
@@ -64,5 +64,5 @@ def html_report(evaluation: Evaluation) -> str:
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
         f"<title>KNN Lab: {escape(dataset.name)}</title><style>{_STYLE}</style><script>{get_plotlyjs()}</script></head>"
         f"<body><h1>KNN Lab: {escape(dataset.name)}</h1>"
-        f'<p class="verdict">{escape(outcomes.verdict())}</p>{body}</body></html>'
+        f'<p class="verdict">{escape(evaluation.verdict)}</p>{body}</body></html>'
     )

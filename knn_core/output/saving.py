@@ -15,8 +15,9 @@ def file_name(project: Project) -> str:
 
 
 def contents(project: Project) -> str:
-    own = (project.source.training, project.source.sample_sheet) if isinstance(project.source, Files) else ()
-    names = list(dict.fromkeys(quoted(table.name) for table in (*own, project.test, project.new) if table))
+    own = [project.source.training, project.source.sample_sheet] if isinstance(project.source, Files) else []
+    own += [each for table in project.second_tables().values() for each in (table, table.labels)]
+    names = list(dict.fromkeys(quoted(table.name) for table in own if table))
     whole = f", and every column of {listed(names)}" if names else ""
     return f"It contains the training rows{whole}: share it only with those who may see them."
 

@@ -6,9 +6,12 @@ from dataclasses import replace
 from knn_core.analysis.settings import Grid
 from knn_core.data.generators import Recipe
 from knn_core.project.built_in import usual_settings
+from knn_core.project.files import Files
 from knn_core.project.options import Options, changed
 from knn_core.project.project import Project
 from knn_core.tables import Choices, ReadOptions, Source
+
+HOLDS_A_TABLE = "# This script contains a whole table, which was pasted or shares its name with another."
 
 _SCRIPT = """# Prints the predictions shown in KNN Lab, as CSV. Run it beside any files that it names,
 # with a Python that has KNN Lab installed{python}
@@ -27,8 +30,12 @@ def script(project: Project, job: str, python: str | None = None) -> str:
     source, saved, dataset = project.source, project.saved, project.unedited
     purpose = "new" if job == "classify" else "test" if project.split.kind == "file" else ""
     tables: dict[str, Source | None] = {purpose: getattr(project, purpose)} if purpose else {}
-    usual, known = Project(Recipe(), dataset, dataset, usual_settings(project.data)).options, {}
-    if saved and saved.dataset is dataset:
+    usual = Project(Recipe(), dataset, dataset, usual_settings(project.data)).options
+    known: Options = {}
+    if saved and isinstance(saved.source, Files) and isinstance(source, Files):
+        start, usual = f"Project.open({saved.name!r}).but", saved.options
+        known, tables = {"labels": saved.source.sample_sheet, **saved.seconds}, {"labels": source.sample_sheet} | tables
+    elif saved and saved.dataset is dataset:
         start, usual, known = f"Project.open({saved.name!r}).but", saved.options, saved.seconds
     elif isinstance(source, Recipe):
         recipe = "".join(f", {name}={value!r}" for name, value in changed(source, Recipe(source.data)).items())
@@ -45,7 +52,7 @@ def script(project: Project, job: str, python: str | None = None) -> str:
     lines = "".join(f"\n    {name}={text}," for name, text in arguments.items())
     return _SCRIPT.format(
         python=f", such as:\n#   {python!r}" if python else ".",
-        imports="import io\n" * any(text.startswith("io.") for text in arguments.values()),
+        imports=f"{HOLDS_A_TABLE}\nimport io\n" * any(text.startswith("io.") for text in arguments.values()),
         project=f"{start}({lines}\n)" if lines else start.removesuffix(".but"),
         job=job,
     )
@@ -53,7 +60,10 @@ def script(project: Project, job: str, python: str | None = None) -> str:
 
 def _tables(tables: dict[str, Source | None]) -> Options:
     """A table is named if that can only mean this one. Otherwise it is written into the script."""
-    names = Counter(table.name for table in {replace(table, sheet=None) for table in tables.values() if table})
+    tables = tables | {f"{role}_labels": table.labels for role, table in tables.items() if table and table.labels}
+    names = Counter(
+        table.name for table in {replace(table, sheet=None, labels=None) for table in tables.values() if table}
+    )
     arguments = {}
     for role, table in tables.items():
         named = table is None or (table.is_file and names[table.name] == 1)

@@ -8,11 +8,11 @@ import pandas as pd
 
 from knn_core.analysis.choosing import MOST_TESTED
 from knn_core.analysis.evidence import Evidence, gather_evidence
-from knn_core.analysis.model import UNCALLED, Model, outvoted
-from knn_core.analysis.outcomes import Outcomes
+from knn_core.analysis.model import UNCALLED, Model, at_the_limit, outvoted
 from knn_core.data.dataset import NewRows
 from knn_core.data.transforms import transformed
 from knn_core.project.evaluation import Evaluation
+from knn_core.project.testing import score_test_rows
 from knn_core.support.arrays import Floats
 from knn_core.support.notes import METHOD, Note, noted
 from knn_core.support.wording import counted, listed, quoted
@@ -55,22 +55,13 @@ def classify(model: Model, new: NewRows, min_share: float = 0.0, automatic: bool
     values = transformed(new.values, dataset, settings.transform)
     evidence = gather_evidence(model, values, min_share)
     scored = f", scoring {MOST_TESTED:,} of the rows" if len(dataset) > MOST_TESTED else ""
-    remarks = [f"K = {settings.k} was chosen by cross-validation{scored}."] if automatic else []
+    remarks = (
+        [f"K = {settings.k} was chosen by cross-validation{scored}.", *at_the_limit(dataset, settings)]
+        if automatic
+        else []
+    )
     warnings = outvoted(dataset, settings)
     if uncalled := int(np.sum(evidence.predicted == UNCALLED)):
         warnings.append(f"{counted(uncalled, 'new row')} stayed uncalled; the note column says why.")
     notes = dataset.notes + new.notes + noted(METHOD, remarks) + noted(METHOD, warnings, warning=True)
-    evaluation = None
-    if new.labels is not None and len(rows := np.flatnonzero(new.labels != "")):
-        classes = (*dataset.classes, *sorted(set(new.labels[rows]).difference(dataset.classes)))
-        truth = pd.Index(classes).get_indexer(new.labels[rows])
-        shares = np.pad(evidence.shares[rows], ((0, 0), (0, len(classes) - len(dataset.classes))))
-        majority = int(dataset.class_sizes.argmax())
-        outcomes = Outcomes(
-            classes, new.ids[rows], truth, evidence.predicted[rows], shares, majority, copied=evidence.copied(rows)
-        )
-        method = f"a separate test table of {counted(len(rows), 'labelled row')}"
-        used = np.isin(np.arange(len(dataset.features)), model.preparation.owners).astype(np.int64)
-        chosen = used if settings.top_features else None
-        evaluation = Evaluation(dataset, model.settings, outcomes, rows, values, method, notes, "", chosen)
-    return Classification(new, values, evidence, notes, evaluation)
+    return Classification(new, values, evidence, notes, score_test_rows(evidence, new, values, notes))

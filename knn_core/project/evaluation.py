@@ -1,13 +1,14 @@
 """Scores on rows that the model has not seen."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from knn_core.analysis.choosing import Choice, choose
-from knn_core.analysis.model import UNCALLED, Model, outvoted
+from knn_core.analysis.model import UNCALLED, Model, at_the_limit, outvoted
 from knn_core.analysis.outcomes import Outcomes
 from knn_core.analysis.settings import Grid, Settings, automatic_k
 from knn_core.analysis.splits import Split, make_folds
@@ -15,9 +16,12 @@ from knn_core.data.dataset import Dataset
 from knn_core.data.selection import feature_scores
 from knn_core.support import progress
 from knn_core.support.arrays import Floats, Ints
+from knn_core.support.errors import InputError
 from knn_core.support.inputs import check_k
 from knn_core.support.notes import METHOD, Note, noted
-from knn_core.support.wording import counted, named, percent, quoted
+from knn_core.support.wording import counted, listed, named, percent, quoted
+
+_SHUFFLED_ROWS = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +36,11 @@ class Evaluation:
     nesting: str = ""  # why the score is below the best one seen while tuning, if settings were chosen from the data
     chosen_in: Ints | None = None  # for each feature, how many folds selected it
     folds: int = 1
+    asides: tuple[str, ...] = ()  # other scores that belong beside this one
 
     @property
     def verdict(self) -> str:
-        return self.outcomes.verdict()
+        return " ".join([self.outcomes.verdict(), *self.asides])
 
     @property
     def scores(self) -> dict[str, float]:
@@ -45,6 +50,16 @@ class Evaluation:
     def table(self) -> pd.DataFrame:
         """Each scored row's label and prediction."""
         return self.outcomes.predictions()
+
+    def about_chosen_features(self) -> str:
+        text = (
+            "They were chosen from the training rows."
+            if self.folds == 1
+            else (f"Each of the {self.folds} folds chose its own. Folds share rows, so they agree on some by luck.")
+        )
+        return text + (
+            "" if self.outcomes.beats_guessing else " The score is no better than guessing, so all may be noise."
+        )
 
     def chosen_features(self) -> pd.DataFrame | None:
         """If features were selected, those that any fold chose, steadiest first. Indexed by position."""
@@ -65,7 +80,7 @@ def cross_validate(
     If K is automatic, or the settings were picked from the grid `tuned`, the choice is made again inside every
     fold, so that no row helps to choose the settings that it is scored with.
     """
-    grid = automatic_k(settings) if settings.k is None else tuned
+    asked, grid = settings, automatic_k(settings, dataset) if settings.k is None else tuned
     folds = make_folds(dataset, split, settings.seed)
     notes = dataset.notes + folds.notes
     if settings.k is not None:
@@ -74,7 +89,7 @@ def cross_validate(
             settings = settings.fitting(folds.fewest_training_rows)
             notes += (Note(f"K was lowered to {settings.k}, the number of training rows in a fold.", METHOD),)
 
-    rows = np.flatnonzero(folds.numbers < folds.count)
+    rows = folds.tested
     predicted, shares = np.empty(len(rows), dtype=np.int64), np.empty((len(rows), len(dataset.classes)))
     chosen_in, steps = np.zeros(len(dataset.features), dtype=np.int64), folds.count + (grid is not None)
     for fold in range(folds.count):
@@ -89,7 +104,7 @@ def cross_validate(
         predicted[places], shares[places] = votes.winners[:, 0], votes.shares
         chosen_in[np.unique(model.preparation.owners)] += 1
 
-    groups = None if dataset.groups is None else dataset.groups[rows]
+    groups = None if dataset.groups is None or dataset.tested is not None else dataset.groups[rows]
     majority = int(dataset.class_sizes.argmax())
     outcomes = Outcomes(
         dataset.classes, dataset.row_ids[rows], dataset.labels[rows], predicted, shares, majority, groups
@@ -99,20 +114,57 @@ def cross_validate(
         with progress.step(folds.count, steps):
             choice = automatic() if settings.k is None else choose(dataset, settings, grid)
         nesting = _explain_nesting("K was" if settings.k is None else "These settings were", choice.peak, outcomes)
-        settings = choice.settings if settings.k is None else settings
+        if settings.k is None:
+            settings = choice.settings
+            notes += noted(METHOD, at_the_limit(dataset, settings))
     notes += noted(METHOD, [*outvoted(dataset, settings), *_shortcomings(dataset, outcomes)], warning=True)
-    method = _describe(split, folds.count, len(rows), dataset.group if groups is not None else None)
+    method = _describe(split, folds.count, len(rows), dataset)
+    with progress.stage(1, 1):
+        asides = (*_if_shuffled(dataset, asked, grid, outcomes), *_without_giveaways(dataset, asked, split, tuned))
     selected = chosen_in if settings.top_features else None
-    return Evaluation(dataset, settings, outcomes, rows, dataset.values, method, notes, nesting, selected, folds.count)
+    return Evaluation(
+        dataset, settings, outcomes, rows, dataset.values, method, notes, nesting, selected, folds.count, asides
+    )
 
 
-def _describe(split: Split, folds: int, rows: int, group: str | None) -> str:
+def _describe(split: Split, folds: int, rows: int, dataset: Dataset) -> str:
+    if dataset.tested is not None:
+        return f"a test on the {counted(rows, 'row')} with {dataset.split_by}, after training on the others"
+    if dataset.split_by:
+        blocks = f"{counted(folds, 'block')} of {quoted(dataset.split_by)} with {rows:,} rows"
+        return f"{blocks}, each tested after training on the earlier rows"
     method = {
         "folds": f"{folds}-fold stratified cross-validation of {rows:,} rows",
         "loo": f"leave-one-out over {rows:,} rows",
         "holdout": f"a shuffled, stratified hold-out of {rows:,} rows",
     }[split.kind]
-    return method + (f", keeping each {quoted(group)} together" if group else "")
+    together = [f"each {quoted(dataset.group)}"] if dataset.group else []
+    together += ["copies of a row"] * (dataset.copies > 1)
+    return method + (f", keeping {listed(together)} together" if together else "")
+
+
+def _if_shuffled(dataset: Dataset, settings: Settings, grid: Grid | None, outcomes: Outcomes) -> list[str]:
+    """What ignoring the groups would claim, if that is clearly more. A sample of the rows is enough to tell."""
+    if dataset.groups is None:
+        return []
+    tried = Grid((1, 3, 5, 9, 15)) if grid else Grid((settings.fitting(len(dataset) // 2).k or 1,))
+    shuffled = choose(dataset.shuffled(), settings, tried, most_tested=_SHUFFLED_ROWS).peak or 0
+    if shuffled < max(outcomes.scores["accuracy"] + 0.05, min(0.9, outcomes.interval[1])):
+        return []
+    own = (
+        f"its own {quoted(dataset.group)}" if dataset.group else "its own time" if dataset.split_by else "its own copy"
+    )
+    return [f"Shuffled rows would claim {percent(shuffled, 0)}, by letting a row learn from {own}."]
+
+
+def _without_giveaways(dataset: Dataset, settings: Settings, split: Split, tuned: Grid | None) -> list[str]:
+    names = [name for name in dataset.giveaways if name in dataset.features]
+    if 0 < len(names) < len(dataset.features):
+        with suppress(InputError):
+            rest = replace(dataset.without(names), giveaways=())
+            accuracy = cross_validate(rest, settings, split, tuned, lambda: Choice(settings, None)).scores["accuracy"]
+            return [f"Without {named(names)}, which alone gives the label away, it gets {percent(accuracy)}."]
+    return []
 
 
 def _explain_nesting(what: str, peak: float | None, outcomes: Outcomes) -> str:

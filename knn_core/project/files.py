@@ -8,7 +8,9 @@ from knn_core.data.schema import Schema
 from knn_core.support.errors import InputError
 from knn_core.support.memo import Memo
 from knn_core.tables import Choices, Loaded, ReadOptions, Source, Table, build_dataset, read_table
-from knn_core.tables.guessing.roles import STEM, lacking_columns
+from knn_core.tables.guessing.roles import lacking_columns
+from knn_core.tables.guessing.subjects import DERIVED
+from knn_core.tables.guessing.times import column_and_condition
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,12 +72,16 @@ class Files:
         """Without the choices that name a column which is not there when the files are read this way."""
         if (table := self.table_if_readable) is None:
             return self
-        label, features, ignore, keep, group = vars(self.choices).values()
+        label, features, ignore, keep, group, split_by = vars(self.choices).values()
         there = {*self.label_columns, *table.columns, ""}
-        there |= {name + STEM for name in self.label_columns}
+        there |= {name + ending for name in self.label_columns[:1000] for ending in DERIVED}
 
         def left(names: tuple[str, ...]) -> tuple[str, ...]:
             return tuple(name for name in names if name in there)
 
+        if split_by and column_and_condition(split_by, list(there))[0] not in there:
+            split_by = None
         label, group = (name if name in there else None for name in (label, group))
-        return replace(self, choices=Choices(label, left(features or ()) or None, left(ignore), left(keep), group))
+        return replace(
+            self, choices=Choices(label, left(features or ()) or None, left(ignore), left(keep), group, split_by)
+        )

@@ -23,14 +23,14 @@ def taken(options: Options, value: T) -> T:
     """A dataclass with the options that name its fields, which are removed from `options`."""
     mine = {field.name: options.pop(field.name) for field in fields(value) if field.name in options}  # type: ignore[arg-type]
     for name, given in mine.items():
-        if isinstance(given, list | range):
+        if hasattr(given, "tolist"):  # from NumPy or pandas
+            mine[name] = given = given.tolist()
+        if isinstance(given, list | range | set):
             mine[name] = tuple(given)
         elif isinstance(given, str) and (name == "features" or isinstance(getattr(value, name), tuple)):
             mine[name] = (given,)
         elif (name, given) in (("k", "auto"), ("top_features", "all")):
             mine[name] = None
-        elif hasattr(given, "item"):  # a NumPy scalar
-            mine[name] = given.item()
     return replace(value, **mine) if mine else value  # type: ignore[type-var]
 
 
@@ -47,11 +47,15 @@ def files_with(options: Options, files: Files) -> Files:
 
 
 def second_tables(options: Options) -> Options:
-    return {
+    tables = {
         name: as_source(options.pop(name), options.pop(f"{name}_sheet", None))
         for name in SECOND_TABLES
         if name in options
     }
+    for name, table in tables.items():
+        if table and f"{name}_labels" in options:
+            tables[name] = replace(table, labels=as_source(options.pop(f"{name}_labels")))
+    return tables
 
 
 def split_with(options: Options, split: Split) -> Split:

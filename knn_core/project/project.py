@@ -5,12 +5,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from knn_core.analysis.choosing import Choice, choose
 from knn_core.analysis.model import Model, usable
 from knn_core.analysis.settings import Grid, Settings, automatic_k
-from knn_core.analysis.splits import Split
+from knn_core.analysis.splits import Split, make_folds
 from knn_core.data.dataset import Dataset, NewRows
 from knn_core.data.edits import Edit, apply_edits, edit_from, edits_fit
 from knn_core.data.generators import Recipe
@@ -20,14 +23,14 @@ from knn_core.project.built_in import TYPED, UPLOAD, built_in, typed_table, usua
 from knn_core.project.classification import Classification, classify
 from knn_core.project.evaluation import Evaluation, cross_validate
 from knn_core.project.files import Files
-from knn_core.project.saved import Fitted, Saved, is_saved, pack, unpack
+from knn_core.project.saved import SUFFIX, Fitted, Saved, is_saved, pack, unpack
 from knn_core.project.tuning import Tuning, tune
 from knn_core.support import progress
 from knn_core.support.errors import InputError
 from knn_core.support.inputs import check_k
 from knn_core.support.memo import Memo
 from knn_core.support.wording import quoted
-from knn_core.tables import Source, match_rows, read_table
+from knn_core.tables import ReadOptions, Source, match_rows, read_table
 from knn_core.tables.export import write_file
 from knn_core.tables.match import unlabelled_rows
 
@@ -49,6 +52,11 @@ class Project:
     saved: Saved | None = None  # the file that it was opened from
     memo: Memo = field(default_factory=Memo)  # results, shared with its successors
 
+    def __new__(cls, *arguments: Any, **fields: Any) -> "Project":
+        if arguments and not isinstance(arguments[0], Recipe | Files):
+            raise TypeError('Start a project with Project.open("table.csv") or Project.built_in("iris").')
+        return super().__new__(cls)
+
     @classmethod
     def open(cls, table: Any, **options: Any) -> "Project":
         """From a table (a path, an open file or a DataFrame) or a saved project. The options are those of `but`."""
@@ -58,14 +66,12 @@ class Project:
             return unpack(source, cls._restored).but(**options)
         files, seconds = given.files_with(options, Files(source)), given.second_tables(options)
         second = seconds.get("new") or seconds.get("test")
-        return cls.of(files.hinted(second) if second else files).but(**seconds, **options)
+        return cls.of(files.hinted(second) if second and not is_saved(second) else files).but(**seconds, **options)
 
     @classmethod
-    def built_in(cls, data: str, **recipe: Any) -> "Project":
-        """From a generator, a bundled sample or a typed `table`, by the names that links use."""
-        source = given.taken(recipe, Recipe(data))
-        given.refuse_unknown(recipe)
-        return cls.of(source)
+    def built_in(cls, data: str, **options: Any) -> "Project":
+        """From a generator, a bundled sample or a typed `table`, by the names that links use; and any options."""
+        return cls.of(given.taken(options, Recipe(data))).but(**options)
 
     @classmethod
     def of(cls, source: Recipe | Files) -> "Project":
@@ -105,7 +111,7 @@ class Project:
         return project
 
     def _with_data(self, source: Recipe | Files, edits: Any, second: Source | None) -> "Project":
-        if second and isinstance(source, Files) and not (edits or self.edits):
+        if second and not is_saved(second) and isinstance(source, Files) and not (edits or self.edits):
             hinted = source.hinted(second)
             source = source if hinted is source or hinted.loaded.dataset.label == self.dataset.label else hinted
         if source == self.source and edits is None:
@@ -175,7 +181,7 @@ class Project:
             return Choice(settings, None)
         if fitted := self.fitted:
             return Choice(settings.but(k=fitted.k), fitted.peak)
-        return self.memo.call(choose, self.usable(), settings, automatic_k(settings))
+        return self.memo.call(choose, self.usable(), settings, automatic_k(settings, self.usable()))
 
     def model(self) -> Model:
         def fit() -> Model:
@@ -203,7 +209,11 @@ class Project:
     def tune(self, **grid: Any) -> "Project":
         """With the best of `ks`, `metrics`, `weights`, `scales` and `top_features`, by `score`."""
         tried = given.grid_from(grid)
-        return self.but(settings=self.sweep(tried).settings, tuned=tried)
+        return self.adopting(self.sweep(tried).settings, tried)
+
+    def adopting(self, best: Settings, grid: Grid) -> "Project":
+        """A second sweep builds on what the first one found, so the score must allow for both."""
+        return self.but(settings=best, tuned=grid.after(self.tuned) if self.tuned else grid)
 
     def evaluate(self, test: Any = None) -> Evaluation:
         """Scores on rows that the model has not seen: held-out ones, or those of a `test` table."""
@@ -217,6 +227,26 @@ class Project:
         evaluation = self._classified("test", *self.matched("test"), 0.0).evaluation
         assert evaluation is not None
         return evaluation
+
+    def fold_of(self, serial: int) -> tuple[Dataset, Settings] | None:
+        """The training rows and the settings that `evaluate` scores this row with, if it scores it."""
+        dataset, settings = self.usable(), self.settings
+        folds = self.memo.call(make_folds, dataset, self.split, settings.seed)
+        found = np.flatnonzero(dataset.row_serials == serial)
+        if self.split.kind == "file" or not len(found) or found[0] not in folds.tested:
+            return None
+
+        def fit() -> tuple[Dataset, Settings]:
+            train, grid = folds.train(fold), automatic_k(settings, dataset) if settings.k is None else self.tuned
+            inside = (
+                choose(dataset, settings, grid, train).settings
+                if grid
+                else settings.fitting(folds.fewest_training_rows)
+            )
+            return self.dataset.take(np.searchsorted(self.dataset.row_serials, dataset.row_serials[train])), inside
+
+        fold = int(folds.numbers[found[0]])
+        return self.memo.get("fold", (folds, fold, settings, self.tuned), fit)
 
     def classify(self, new: Any = None) -> Classification:
         """Predictions for the table `new`, or else the project's own, or else for its rows that have no label."""
@@ -248,12 +278,20 @@ class Project:
         source, dataset, files = getattr(self, purpose), self.dataset, self.files
 
         def match() -> tuple[Dataset, NewRows, Memo]:
-            table = files.read_second(source, dataset.schema) if files else read_table(source, like=dataset.schema)
-            shared, rows = match_rows(table, dataset, files.sheet_table if files else None)
-            if purpose == "test" and rows.labels is None:
+            if is_saved(source):
                 raise InputError(
-                    f"{source.name} has no labels to score against: it needs the column {quoted(dataset.label)}."
+                    f"{source.name} is a saved project, not a table of rows. Open it in place of the training table."
                 )
+            table = files.read_second(source, dataset.schema) if files else read_table(source, like=dataset.schema)
+            own = source.labels and read_table(source.labels, ReadOptions(genes_in_rows=False))
+            shared, rows = match_rows(table, dataset, own or (files.sheet_table if files else None), bool(own))
+            if purpose == "test" and rows.labels is None:
+                lacks = (
+                    "a sample sheet of its own"
+                    if dataset.schema.genes_in_rows
+                    else f"the column {quoted(dataset.label)}"
+                )
+                raise InputError(f"{source.name} has no labels to score against: it needs {lacks}.")
             return shared, rows, Memo()
 
         shared, rows, memo = self.memo.get(("matched", purpose), (dataset, source), match)
@@ -261,10 +299,21 @@ class Project:
             return self, rows
         return replace(self, unedited=shared, dataset=shared, edits=(), memo=memo), rows
 
+    def second_tables(self) -> dict[str, Source]:
+        """Those that are in use. One that is left over from other data is no part of this project."""
+        tables = {}
+        for purpose, source in (("new", self.new), ("test", self.test if self.split.kind == "file" else None)):
+            with suppress(InputError):
+                if source and self.matched(purpose):
+                    tables[purpose] = source
+        return tables
+
     def score(self) -> Evaluation | None:
         """The evaluation that a saved file holds, if there can be one."""
         with suppress(InputError):
-            return (self.but(split="folds") if self.split.kind == "file" and not self.test else self).evaluate()
+            return (
+                self.but(split="folds") if self.split.kind == "file" and "test" not in self.second_tables() else self
+            ).evaluate()
         return None
 
     def to_bytes(self, view: str = "") -> bytes:
@@ -277,9 +326,12 @@ class Project:
             with progress.stage(choosing, 0.8):
                 if scored := self.score():
                     fitted = fitted._replace(score=scored.scores | {"verdict": scored.verdict, "method": scored.method})
-        seconds = {name: source for name in given.SECOND_TABLES if (source := getattr(self, name))}
         with progress.stage(0.8, 1):
-            return pack(Saved("", self.source, self.unedited, self.options, seconds, fitted, view))
+            return pack(Saved("", self.source, self.unedited, self.options, self.second_tables(), fitted, view))
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        if Path(path).suffix.lower() not in (SUFFIX, ""):  # which also keeps it from replacing a table
+            raise InputError(f"A project's file name ends in {SUFFIX}, and {Path(path).name} does not.")
+        if Path(path).is_file() and not is_saved(Source.from_path(path)):
+            raise InputError(f"{path} is there already, and is not a project. Choose another name.")
         write_file(path, self.to_bytes(), ())

@@ -34,8 +34,9 @@ from knn_core.tables.formats.source import check_size, check_unpacked_size
 VERSION, SUFFIX = 1, ".knnlab"
 
 _MANIFEST = "project.json"
-_ARRAYS = ("values", "labels", "groups")
-_NAMES = ("name", "features", "classes", "label", "categories", "group", "id_column")
+_ARRAYS = ("values", "labels", "groups", "tested")
+_LISTS = ("ids", "subjects")
+_NAMES = ("name", "features", "classes", "label", "categories", "group", "copies", "split_by", "giveaways", "id_column")
 _OPTIONS = {
     *vars(Settings()),
     *vars(ReadOptions()),
@@ -81,6 +82,7 @@ def is_saved(source: Source) -> bool:
 def pack(saved: Saved) -> bytes:
     dataset, fitted, source = saved.dataset, saved.fitted, saved.source
     own = {"training": source.training, "labels": source.sample_sheet} if isinstance(source, Files) else {}
+    own |= {f"{role}_labels": table.labels for role, table in saved.seconds.items()}
     tables = {role: table for role, table in (own | saved.seconds).items() if table}
     arrays = {f"rows/{name}": getattr(dataset, name) for name in _ARRAYS if getattr(dataset, name) is not None}
     arrays |= {f"model/{name}": array for name, array in (fitted.preparation if fitted else {}).items()}
@@ -92,9 +94,10 @@ def pack(saved: Saved) -> bytes:
         "tables": {role: {"name": table.name, "sheet": table.sheet} for role, table in tables.items()},
         "model": fitted and {"k": fitted.k, "peak": fitted.peak, "score": fitted.score},
         "view": saved.view,
+        "arrays": list(arrays),
         "rows": {name: getattr(dataset, name) for name in _NAMES}
         | {"notes": [*map(asdict, dataset.notes)], "read_as": dataset.read_as and vars(dataset.read_as)}
-        | {"ids": None if dataset.ids is None else dataset.ids.tolist()},
+        | {name: getattr(dataset, name).tolist() for name in _LISTS if getattr(dataset, name) is not None},
     }
     parts = {_MANIFEST: json.dumps(manifest).encode(), **{f"tables/{role}": t.data for role, t in tables.items()}}
     for name, array in arrays.items():
@@ -141,12 +144,16 @@ def _read(name: str, manifest: dict[str, Any], archive: zipfile.ZipFile) -> Save
     rows, options, model = manifest["rows"], manifest["options"], manifest["model"]
     if not options.keys() <= _OPTIONS:  # any other could name a file on the machine that opens it
         raise ValueError
-    ids = rows["ids"] and np.array(rows["ids"], dtype=object if isinstance(rows["ids"][0], str) else np.int64)
-    dataset = Dataset("", array("rows/values"), (), array("rows/labels"), (), ids=ids)
+    by_row = {name: array(f"rows/{name}") for name in _ARRAYS if f"rows/{name}" in manifest["arrays"]}
+    by_row |= {
+        name: np.array(rows[name], object if isinstance(rows[name][0], str) else np.int64)
+        for name in _LISTS
+        if name in rows
+    }
+    dataset = Dataset(name="", features=(), classes=(), **by_row)
     dataset = replace(
         taken({name: rows[name] for name in _NAMES}, dataset),
         categories={name: tuple(names) for name, names in rows["categories"].items()},
-        groups=None if rows["group"] is None else array("rows/groups"),
         notes=tuple(Note(**note) for note in rows["notes"]),
         read_as=rows["read_as"] and taken(dict(rows["read_as"]), Schema(())),
     )
@@ -165,7 +172,9 @@ def _read(name: str, manifest: dict[str, Any], archive: zipfile.ZipFile) -> Save
         settings, edits = taken(dict(options), Settings()), tuple(map(edit_from, options["edits"]))
         fitted = Fitted(settings, edits, model["k"], model["peak"], preparation, model["score"])
     _check(dataset, fitted)
-    seconds = {role: tables[role] for role in SECOND_TABLES if role in tables}
+    seconds = {
+        role: replace(tables[role], labels=tables.get(f"{role}_labels")) for role in SECOND_TABLES if role in tables
+    }
     return Saved(name, source, dataset, options, seconds, fitted, str(manifest["view"]))
 
 
@@ -180,10 +189,14 @@ def _check(dataset: Dataset, fitted: Fitted | None) -> None:
     sound = [
         all(isinstance(name, str) for name in (dataset.name, dataset.label, *dataset.features, *dataset.classes)),
         (values.shape, values.dtype, values.flags.c_contiguous) == ((rows, width), np.float64, True),
-        not np.isinf(values).any(),
+        not np.isinf(values).any() and 1 <= dataset.copies <= max(1, rows),
+        dataset.tested is None or dataset.tested.dtype == bool,
         dataset.labels.dtype == np.int64 and are_below(dataset.labels, len(dataset.classes)),
         dataset.groups is None or (dataset.groups.dtype == np.int64 and are_below(dataset.groups, rows)),
-        all(each is None or each.shape == (rows,) for each in (dataset.labels, dataset.groups, dataset.ids)),
+        all(
+            each is None or each.shape == (rows,)
+            for each in (getattr(dataset, name) for name in (*_ARRAYS[1:], *_LISTS))
+        ),
         *(are_below(np.nan_to_num(values[:, position[name]]), len(of)) for name, of in dataset.categories.items()),
     ]
     if fitted is not None:

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-TRAINING, NEW, METHOD = "training", "new", "method"
+TRAINING, GROUPING, NEW, METHOD = "training", "grouping", "new", "method"
 
 
 @dataclass(frozen=True)
 class Note:
     text: str
-    source: str  # the TRAINING table, the NEW rows, or the METHOD that was applied to them
+    source: str  # the TRAINING table, the GROUPING of its rows, the NEW rows, or the METHOD that was applied to them
     warning: bool = False  # whether it bears on how far the results can be trusted
 
     def __str__(self) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from knn_core.analysis.dependence import find_copies_beyond_chance
 from knn_core.data.dataset import Dataset
 from knn_core.support import limits
 from knn_core.support.arrays import Ints
@@ -16,17 +17,20 @@ from knn_core.support.errors import InputError
 from knn_core.support.notes import TRAINING, noted
 from knn_core.support.wording import counted, named, quoted
 from knn_core.tables.cells.categories import Coded, encode
-from knn_core.tables.checks import warnings_about
+from knn_core.tables.checks import giveaways, recodings, warnings_about
 from knn_core.tables.genes.matrix import transpose
 from knn_core.tables.genes.sample_sheet import best_match, join_sheet, row_names
+from knn_core.tables.grouping import Grouper, with_copies
 from knn_core.tables.guessing.columns import Columns, variety
 from knn_core.tables.guessing.features import BY_CHOICE, choose_features, spelling_notes
 from knn_core.tables.guessing.roles import find_candidates, rank_groups, rank_labels, with_pairs
+from knn_core.tables.guessing.subjects import column_behind
+from knn_core.tables.guessing.times import column_and_condition
 from knn_core.tables.names import locate, on_lines
 from knn_core.tables.new_rows import row_ids
-from knn_core.tables.table import Table
+from knn_core.tables.table import SAMPLE, Table
 
-GROUP = "it is the group"
+GROUP, SPLIT, RECODED = "it is the group", "the rows are split by it", "it is the label again, recoded"
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Choices:
     ignore: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()  # columns to put back, beside those used anyway
     group: str | None = None  # None leaves it to be guessed; "" is no grouping
+    split_by: str | None = None  # "year", "year>=2005" or "site=a,b"
 
     @property
     def wanted(self) -> tuple[str, ...]:
@@ -69,21 +74,22 @@ def build_dataset(
             f"The table has {text_columns:,} columns of text. The limit is {limits.MAX_ONE_HOT_COLUMNS:,} categories."
         )
 
-    def text_of(name: str) -> pa.Array:
-        return about[name] if name in about else columns.text(table.columns.index(name))
-
     candidates = find_candidates(columns, about)
     label_options = rank_labels(candidates, table, lacking)
     label = choices.label or _guess_label(label_options, choices, table, about, notes)
-    labels = _classes(label, text_of(label), table)
+    labels = _classes(label, about[label] if label in about else columns.text(table.columns.index(label)), table)
     rows = np.flatnonzero(labels.codes >= 0)
     notes += spelling_notes([(label, labels)], "class")
 
     group_options, clear, likely = rank_groups(candidates, label)
-    group = _guess_group(clear, likely, choices, notes) if choices.group is None else choices.group or None
-    if group == label:
-        raise InputError(f"{quoted(label)} cannot be both the label and the group.")
-    features = choose_features(columns, rows, *_barred_and_put_back(table, choices, label, group, barred))
+    split_by, *condition = column_and_condition(choices.split_by or "", [*about, *table.columns])
+    split_by = split_by and _resolve([split_by], [*about, *table.columns])[0]
+    if label in (choices.group, split_by):
+        raise InputError(f"{quoted(label)} cannot be the label and also decide how the rows are split.")
+    if choices.group and split_by:
+        raise InputError("Rows can be kept in groups or split by a column, but not both.")
+    roles = {_column_of(choices.group, table): GROUP, split_by: SPLIT, label: ""}
+    features = choose_features(columns, rows, *_barred_and_put_back(table, choices, roles, barred))
 
     ids = row_ids(table, columns.id_column)
     dataset = Dataset(
@@ -95,21 +101,43 @@ def build_dataset(
         label=label,
         categories=features.categories,
         ids=ids[rows],
-        group=group,
-        groups=_groups(text_of(group), rows) if group else None,
         id_column=None if columns.id_column is None else table.columns[columns.id_column],
         read_as=table.schema,
     )
+    ignored = dict.fromkeys(recodings(dataset, choices.wanted), RECODED)
+    if ignored:
+        notes.append(f"Left out, for being the label again in another form: {named(ignored)}.")
+        dataset = dataset.without(ignored)
+    grouper = Grouper(columns, about, rows)
+    if split_by:
+        dataset = grouper.by_time(dataset, split_by, *condition)
+    elif choices.group:
+        dataset = with_copies(grouper.by_subject(dataset, choices.group), find_copies_beyond_chance(dataset))
+    elif choices.group is None:
+        wanted = {*choices.wanted, *dataset.features[: len(dataset.features) == 1]}
+        dataset = grouper.found(dataset, None if clear in wanted else clear, wanted, choices.split_by is None)
+        if found := _column_of(dataset.group or dataset.split_by, table):
+            ignored[found] = GROUP if dataset.group else SPLIT
+            dataset = dataset.without([found]) if found in dataset.features else dataset
+        elif likely and not dataset.group:
+            notes.append(f"Values of {quoted(likely)} repeat. If such rows belong together, choose it as the group.")
+
     unlabelled = _unlabelled(table, np.flatnonzero(labels.codes < 0), ids, notes)
+    dataset = replace(dataset, giveaways=giveaways(dataset))
     warnings = noted(TRAINING, [*features.notes, *warnings_about(dataset)], warning=True)
     return Loaded(
-        replace(dataset, notes=noted(TRAINING, notes) + warnings),
+        replace(dataset, notes=noted(TRAINING, notes) + dataset.notes + warnings),
         table,
-        features.ignored,
+        features.ignored | ignored,
         tuple(dict.fromkeys([*label_options, label])),
-        tuple(dict.fromkeys([*group_options, *([group] if group else [])])),
+        tuple(dict.fromkeys([*group_options, *filter(None, [dataset.group])])),
         unlabelled,
     )
+
+
+def _column_of(group: str | None, table: Table) -> str:
+    """The table's own column behind a group, if there is one."""
+    return next((name for name in (group, column_behind(group or "")[0]) if name in table.columns), "") or ""
 
 
 def _with_sheet(
@@ -137,32 +165,28 @@ def _with_sheet(
 
 
 def _as_the_table_spells_them(choices: Choices, names: Sequence[str]) -> Choices:
-    label, group = (_resolve([name], names)[0] if name else name for name in (choices.label, choices.group))
+    label, group = choices.label and _resolve([choices.label], names)[0], choices.group
+    if group and group not in names:
+        column = column_behind(group)[0]
+        group = (column if column == SAMPLE else _resolve([column], names)[0]) + group.removeprefix(column)
     features = None if choices.features is None else _resolve(choices.features, names)
-    return Choices(label, features, _resolve(choices.ignore, names), _resolve(choices.keep, names), group)
+    return Choices(
+        label, features, _resolve(choices.ignore, names), _resolve(choices.keep, names), group, choices.split_by
+    )
 
 
 def _barred_and_put_back(
-    table: Table, choices: Choices, label: str, group: str | None, barred: dict[int, str]
+    table: Table, choices: Choices, roles: dict[str, str], barred: dict[int, str]
 ) -> tuple[dict[int, str], set[int]]:
     position = {name: column for column, name in enumerate(table.columns)}
-    wanted = [name for name in choices.wanted if name not in (label, group)]
+    wanted = [name for name in choices.wanted if name not in roles]
     if outside := [name for name in wanted if name not in position]:
         raise InputError(f"What describes the samples can be the label or the group, not a feature: {named(outside)}.")
     put_back = {position[name] for name in wanted}
     if choices.features is not None:
         barred = barred | {column: BY_CHOICE for column in position.values() if column not in put_back}
-    reasons = dict.fromkeys(choices.ignore, BY_CHOICE) | {group: GROUP, label: ""}
+    reasons = dict.fromkeys(choices.ignore, BY_CHOICE) | roles
     return barred | {position[name]: reason for name, reason in reasons.items() if name in position}, put_back
-
-
-def _guess_group(clear: str | None, likely: str | None, choices: Choices, notes: list[str]) -> str | None:
-    if clear and clear not in choices.wanted:
-        notes.append(f"Rows with the same {quoted(clear)} are kept in one fold, or the score would be too high.")
-        return clear
-    if likely:
-        notes.append(f"Values of {quoted(likely)} repeat. If such rows belong together, choose it as the group.")
-    return None
 
 
 def _unlabelled(table: Table, rows: Ints, ids: NDArray[Any], notes: list[str]) -> Ints:
@@ -175,7 +199,7 @@ def _unlabelled(table: Table, rows: Ints, ids: NDArray[Any], notes: list[str]) -
 def _guess_label(
     options: list[str], choices: Choices, table: Table, about: dict[str, pa.Array], notes: list[str]
 ) -> str:
-    spoken_for = {*choices.wanted, *choices.ignore, choices.group}
+    spoken_for = {*choices.wanted, *choices.ignore, choices.group, choices.split_by}
     if label := next((name for name in options if name not in spoken_for), None):
         notes.append(f"The label was guessed: {quoted(label)}.")
         return label
@@ -220,10 +244,3 @@ def _classes(label: str, texts: pa.Array, table: Table) -> Coded:
             f"{rows} label {quoted(label)} has only one class, {quoted(labels.names[0])}. At least two are needed."
         )
     return labels
-
-
-def _groups(texts: pa.Array, rows: Ints) -> Ints:
-    """A row without a group is a group of its own."""
-    coded = encode(texts.take(rows), na_is_missing=True)
-    alone = coded.codes < 0
-    return np.where(alone, len(coded.names) + np.cumsum(alone) - 1, coded.codes)

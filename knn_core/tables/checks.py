@@ -1,12 +1,15 @@
 """Things about a Dataset that would make its score misleading."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from knn_core.data.dataset import Dataset
+from knn_core.distances import extreme_rows
 from knn_core.engine.copies import find_copies
 from knn_core.support.arrays import Floats, Ints
 from knn_core.support.wording import counted, listed, named, quoted
-from knn_core.tables.blocks import spread
+from knn_core.tables.blocks import gather, spread
 
 FEWEST_ROWS = 20  # with fewer, a column often separates the classes by chance
 MOST_FEATURES = 1_000  # among more, a perfect marker is a finding rather than a leak
@@ -14,7 +17,7 @@ MOST_FEATURES = 1_000  # among more, a perfect marker is a finding rather than a
 
 def warnings_about(dataset: Dataset) -> list[str]:
     notes = []
-    if giveaways := _giveaways(dataset):
+    if giveaways := dataset.giveaways:
         notes.append(
             f"{named(giveaways)} {'each give' if len(giveaways) > 1 else 'alone gives'} the label away. "
             "Leave out any column that would not be known for a new row."
@@ -24,6 +27,11 @@ def warnings_about(dataset: Dataset) -> list[str]:
             f"{counted(len(rows), 'row')} have the same features as another row but a different label, "
             f"so no classifier can get all of them right: {listed(dataset.row_ids[rows])}."
         )
+    if len(dataset.features) <= MOST_FEATURES and len(rows := np.flatnonzero(extreme_rows(dataset.values))):
+        notes.append(
+            f"Over a thousand times as far out as nine in ten rows are: {'row' if len(rows) == 1 else 'rows'} "
+            f"{listed(dataset.row_ids[rows])}. Check for a slip, or a code that means missing."
+        )
     if _is_measurement(dataset):
         notes.append(
             f"The label {quoted(dataset.label)} looks like a measurement rather than a class: it has "
@@ -32,18 +40,42 @@ def warnings_about(dataset: Dataset) -> list[str]:
     return notes
 
 
-def _giveaways(dataset: Dataset) -> list[str]:
+def giveaways(dataset: Dataset) -> tuple[str, ...]:
     if len(dataset) < max(FEWEST_ROWS, 3 * len(dataset.classes)) or not 1 < len(dataset.features) <= MOST_FEATURES:
-        return []
+        return ()
     sample = spread(len(dataset), 300)
-    return [
+    return tuple(
         name
         for column, name in enumerate(dataset.features)
         if all(
             _decides(dataset.values[rows, column], dataset.labels[rows], name in dataset.categories)
             for rows in (sample, slice(None))
         )
+    )
+
+
+def recodings(dataset: Dataset, wanted: Collection[str]) -> list[str]:
+    """The features that are the label under other names, or that together are its dummy columns."""
+    classes, labels = len(dataset.classes), dataset.labels
+    if len(dataset) < max(FEWEST_ROWS, 3 * classes):
+        return []
+    first = np.unique(labels, return_index=True)[1]
+    by_class, columns = dataset.values[first], np.arange(len(dataset.features))
+    for rows in (spread(len(dataset), 8), spread(len(dataset), 64), np.arange(len(dataset))):
+        columns = columns[(gather(dataset.values, rows, columns) == by_class[:, columns][labels[rows]]).all(axis=0)]
+    whole, dummies = [], {}
+    for column in columns.tolist():
+        _, firsts, sizes = np.unique(by_class[:, column], return_index=True, return_counts=True)
+        if len(sizes) == classes:
+            whole.append(column)
+        elif sorted(sizes) == [1, classes - 1]:
+            dummies[column] = firsts[sizes.argmin()]
+    # One dummy alone may be a real trait of one class, as milk is of mammals.
+    found = [
+        dataset.features[j] for j in sorted([*whole, *dummies] if len(set(dummies.values())) >= classes - 1 else whole)
     ]
+    found = [name for name in found if name not in wanted]
+    return found if len(found) < len(dataset.features) else []
 
 
 def _decides(values: Floats, labels: Ints, categorical: bool) -> bool:

@@ -1,32 +1,40 @@
 """Matching the columns of a second file to those of the training file."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from knn_core.data.dataset import Dataset, NewRows
-from knn_core.support.arrays import Ints
+from knn_core.support.arrays import Floats, Ints
 from knn_core.support.errors import InputError
 from knn_core.support.notes import NEW, noted
 from knn_core.support.wording import counted, named, quoted
 from knn_core.tables.cells.categories import respell
 from knn_core.tables.cells.kinds import MISSING_NUMBER
-from knn_core.tables.genes.matrix import has_genes_in_rows, transpose
+from knn_core.tables.genes.matrix import has_genes_in_rows, sample_key, transpose
 from knn_core.tables.genes.sample_sheet import join_sheet, row_names
 from knn_core.tables.guessing.columns import Columns
+from knn_core.tables.guessing.subjects import column_behind, subject_names
 from knn_core.tables.names import locate
 from knn_core.tables.new_rows import code_rows, row_ids
-from knn_core.tables.table import Table
+from knn_core.tables.table import SAMPLE, Table
 
 FEWEST_GENES = 1_000  # a table of samples in rows with this many numeric features is a gene matrix too
 FEWEST_SHARED = 0.5
 
 
-def match_rows(table: Table, dataset: Dataset, sheet: Table | None = None) -> tuple[Dataset, NewRows]:
-    """The training data, narrowed to the genes that both files have, and the rows of `table` coded like it."""
+def match_rows(
+    table: Table, dataset: Dataset, sheet: Table | None = None, own_sheet: bool = False
+) -> tuple[Dataset, NewRows]:
+    """The training data, narrowed to the genes that both files have, and the rows of `table` coded like it.
+
+    The sample `sheet` is the training table's, unless it is the new table's own.
+    """
     schema = dataset.schema
     unturned = schema.genes_in_rows and table.samples is None and table.asked.genes_in_rows is None
     if unturned and has_genes_in_rows(table, schema):  # it was the sample sheet that turned the training file
@@ -52,8 +60,20 @@ def match_rows(table: Table, dataset: Dataset, sheet: Table | None = None) -> tu
     ids = row_ids(table, id_column if id_column >= 0 else _own_id_column(table, columns))
     used = set(columns.tolist())
     spare = {name: column for column, name in enumerate(names) if column not in used}
-    labels = _labels(table, spare, dataset, sheet, notes)
-    return dataset, NewRows(values, table.original(rows), ids, labels, noted(NEW, notes) + value_notes)
+    if sheet is not None and not own_sheet and len(namesakes := _namesakes(ids, values, dataset)):
+        notes.append(
+            f"{table.name} has other samples called {named(namesakes)} too, so the training sample sheet does not "
+            "describe it. To score it, give it a sheet of its own."
+        )
+        sheet = None
+    text_of = _other_columns(table, spare, sheet, notes)
+    labels = _labels(text_of(dataset.label), table, dataset, notes)
+    column, derive = column_behind(dataset.group or "")
+    whose = text_of(dataset.group) if dataset.group else None
+    if whose is None and dataset.group and (whole := text_of(column)) is not None:
+        whose = derive(whole)
+    subjects = None if whose is None else subject_names(whose).to_numpy(zero_copy_only=False)
+    return dataset, NewRows(values, table.original(rows), ids, labels, noted(NEW, notes) + value_notes, subjects)
 
 
 def unlabelled_rows(table: Table, rows: Ints, dataset: Dataset) -> NewRows:
@@ -113,20 +133,48 @@ def _shared_genes(
     return dataset.select(shared.tolist()), columns[shared]
 
 
-def _labels(
-    table: Table, spare: dict[str, int], dataset: Dataset, sheet: Table | None, notes: list[str]
-) -> NDArray[Any] | None:
-    about = dict(table.about_samples)
+def _namesakes(ids: NDArray[Any], values: Floats, dataset: Dataset) -> NDArray[Any]:
+    """The new samples that have a training sample's name, but not its values."""
+    known = {sample_key(str(name)): row for row, name in enumerate(dataset.row_ids)}
+    pairs = ((row, known.get(sample_key(str(name)))) for row, name in enumerate(ids))
+    return ids[
+        [
+            row
+            for row, twin in pairs
+            if twin is not None and not np.allclose(values[row], dataset.values[twin], equal_nan=True)
+        ]
+    ]
+
+
+def _other_columns(
+    table: Table, spare: dict[str, int], sheet: Table | None, notes: list[str]
+) -> Callable[[str], pa.Array | None]:
+    """How to look up what is known about the new rows besides their features."""
+    about = {SAMPLE: pa.array(table.samples)} if table.samples else {}
+    about |= table.about_samples
     if sheet is not None:
         joined = join_sheet(row_names(Columns(table))[1], sheet)
         if len(joined.only_in_table) < len(table):
             about |= joined.about
             notes += replace(joined, only_in_sheet=[]).notes()
     names = [*about, *spare]
-    position = locate([dataset.label], names)[0]
-    if position < 0:
+
+    def text_of(name: str) -> pa.Array | None:
+        position = locate([name], names)[0]
+        return (
+            None
+            if position < 0
+            else about[names[position]]
+            if position < len(about)
+            else table.text(spare[names[position]])
+        )
+
+    return text_of
+
+
+def _labels(texts: pa.Array | None, table: Table, dataset: Dataset, notes: list[str]) -> NDArray[Any] | None:
+    if texts is None:
         return None
-    texts = about[names[position]] if position < len(about) else table.text(spare[names[position]])
     coded = respell(texts, dataset.classes, table.layout.na_is_missing)
     extra = coded.names[len(dataset.classes) :]
     spellings = ["" if name.casefold() in MISSING_NUMBER else name for name in extra]

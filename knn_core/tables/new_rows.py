@@ -41,6 +41,8 @@ def code_rows(table: Table, rows: Ints, columns: Ints, dataset: Dataset) -> tupl
         # NA can only be a category if the training file had it as one.
         extra = {value: np.nan if value.casefold() in NA_WORDS else UNSEEN for value in coded.names[len(known) :]}
         values[:, index] = np.array([*range(len(known)), *extra.values(), np.nan])[coded.codes]
+        erased = np.setdiff1d(coded.codes[(coded.codes >= 0) & (coded.codes < len(known))], dataset.values[:, index])
+        extra |= {known[code]: UNSEEN for code in erased}
         unseen += [f"{quoted(value)} in {quoted(name)}" for value, code in extra.items() if code == UNSEEN]
     if unseen:
         notes.append(f"The training rows never have these categories, so they match none: {listed(unseen)}.")

@@ -76,7 +76,7 @@ def k_control(side: int = MAIN, slider: bool = True) -> None:
     def set_automatic(on: bool) -> None:
         set_k(None if on else k)
         if not on and side == MAIN:  # the data chose this K, and its score must still allow for that
-            current.change(tuned=automatic_k(asked))
+            current.change(tuned=automatic_k(asked, board.project.usable()))
 
     bound(st.toggle, "Auto", asked.k is None, set_automatic, key=f"auto {side}", help="Choose K by cross-validation")
 

@@ -37,9 +37,7 @@ def feature_report(evaluation: Evaluation) -> None:
         left, right = st.columns([1, 2], gap="large")
         with left:
             st.subheader("The features chosen")
-            st.caption(
-                f"Each of the {counted(evaluation.folds, 'fold')} chose its own. One that all chose is dependable."
-            )
+            st.caption(evaluation.about_chosen_features())
             st.dataframe(chosen.head(_MOST_ROWS).round(1), hide_index=True, height=520 if len(chosen) > 14 else "auto")
             downloads.table("These features (CSV)", lambda: chosen, "chosen-features")
         numeric = chosen[~chosen["feature"].isin(list(evaluation.dataset.categories))].index[:_HEATMAP_FEATURES]

@@ -9,6 +9,7 @@ import streamlit as st
 from knn_core.project.files import Files
 from knn_core.tables import Loaded
 from knn_core.tables.table import SEPARATORS
+from pages.ui import grouping
 from pages.ui.features import narrowed
 from pages.ui.session import TRAINING
 from pages.ui.sources import sample_sheet
@@ -19,10 +20,6 @@ from pages.ui.widgets import bound, choice, optional_number
 _MOST_OPTIONS = 300
 _MOST_CHIPS = 40
 _GUESS = "guess"
-
-
-def _choose(files: Files, **changes: Any) -> None:
-    session().use(replace(files, choices=replace(files.choices, **changes)))
 
 
 def layout_controls(files: Files) -> None:
@@ -62,22 +59,19 @@ def label_picker(files: Files, label: str | None, likely: tuple[str, ...] = (), 
     names = dict.fromkeys([*filter(None, [label]), *likely, *files.label_columns[:_MOST_OPTIONS]])
     title = "Label (a guess)" if guessed else "Label"
     options = {"key": "label", "help": "The column of classes to predict."}
-    choice(title, label, {name: name for name in names}, lambda name: _choose(files, label=name), **options)
+    choice(title, label, {name: name for name in names}, lambda name: session().choose(files, label=name), **options)
 
 
 def column_controls(files: Files) -> None:
     loaded = files.loaded
     dataset = loaded.dataset
-    left, middle, right = st.columns([1, 3, 1])
+    left, middle, right = st.columns([1, 3, 1.3])
     with left:
         label_picker(files, dataset.label, loaded.label_options[:_MOST_OPTIONS], not files.choices.label)
     with middle:
         _feature_picker(files, loaded)
     with right:
-        others = dict.fromkeys([*loaded.group_options, *files.label_columns[:_MOST_OPTIONS]])
-        groups = {"": "None", **{name: name for name in others if name != dataset.label}}
-        hint = "Rows with the same value, such as one patient's samples, stay in one fold."
-        choice("Group", dataset.group or "", groups, lambda name: _choose(files, group=name), help=hint)
+        grouping.pickers(files)
     if loaded.ignored:
         with st.expander(f"Columns left out ({len(loaded.ignored):,}), and why"):
             small_table(pd.DataFrame(list(loaded.ignored.items())[:_MOST_OPTIONS], columns=["Column", "Why"]))
@@ -91,7 +85,9 @@ def _feature_picker(files: Files, loaded: Loaded) -> None:
     def use(added: set[str], removed: set[str]) -> None:
         keep, ignore = ({*choices.keep} | added) - removed, ({*choices.ignore} | removed) - added
         only = choices.features and tuple(name for name in (*choices.features, *added) if name not in removed)
-        _choose(files, label=dataset.label, features=only, keep=tuple(sorted(keep)), ignore=tuple(sorted(ignore)))
+        session().choose(
+            files, label=dataset.label, features=only, keep=tuple(sorted(keep)), ignore=tuple(sorted(ignore))
+        )
 
     if len(dataset.features) <= _MOST_CHIPS:
         used = set(dataset.features)

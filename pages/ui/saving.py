@@ -5,7 +5,6 @@ import streamlit as st
 from knn_core.output import saving
 from knn_core.tables import Source
 from pages.ui import downloads, tabs
-from pages.ui.session import TRAINING
 from pages.ui.tabs import session
 from pages.ui.text import plain
 from pages.ui.widgets import upload
@@ -41,6 +40,8 @@ def _save() -> None:
 @st.dialog("Open a project")
 def _open() -> None:
     upload("A saved .knnlab project, or a table", _open_table)
+    if uploaded := session().uploaded:
+        st.caption(plain(f"It takes the place of {uploaded.dataset.name}. To keep that, save its project first."))
 
 
 def _open_table(source: Source) -> None:
@@ -49,8 +50,7 @@ def _open_table(source: Source) -> None:
     current.upload(source)
     if current.draft is not None:
         st.switch_page("pages/data.py")
-    elif refusal := current.refused.pop(TRAINING, None):
-        current.notice = refusal.why
+    current.notice_refusal()
 
 
 @st.dialog("Forget your uploads?")

@@ -43,7 +43,7 @@ class _Kept(NamedTuple):
     edits: tuple[Edit, ...]
     settings: Settings
     adopted: tuple[Grid, Settings] | None
-    whole: bool  # whether all the settings belong to this data, as when they were tuned on it
+    whole: bool  # whether all the settings belong to this data, as when it is an upload or they were tuned on it
     view: View
     uploaded: bool
 
@@ -89,6 +89,11 @@ class Session:
         vars(other).update({name: dict(value) for name, value in vars(self).items() if isinstance(value, dict)})
         return other
 
+    def notice_refusal(self) -> None:
+        """For pages that have no room to mend an upload."""
+        if refusal := self.refused.pop(TRAINING, None):
+            self.notice = refusal.why
+
     def dismiss(self, purpose: str) -> None:
         self.refused.pop(purpose, None)
 
@@ -98,13 +103,13 @@ class Session:
     def change(self, **options: Any) -> None:
         self.board = self.board.but(**options)
 
-    def look_at(self, dataset: Dataset, row: int | Floats) -> None:
+    def look_at(self, dataset: Dataset, row: int | Floats, as_scored: bool = False) -> None:
         """Make the new point one of the rows of `dataset`, or these values of its features."""
         if isinstance(row, np.ndarray):
             values = pd.Series(row, dataset.features).reindex(self.project.dataset.features)
             self.show(point=tuple(values.tolist()), row=None, window=None, hidden=False)
         else:
-            self.show(point=None, row=int(dataset.row_serials[row]), window=None, hidden=False)
+            self.show(point=None, row=int(dataset.row_serials[row]), window=None, hidden=False, as_scored=as_scored)
 
     def choose_data(self, name: str) -> None:
         if name == UPLOAD and self.uploaded is not None:
@@ -135,6 +140,9 @@ class Session:
         """These files or, if they cannot be used, the data as it is and the reason why."""
         with self._refusing(TRAINING, files):
             self._turn_to(Project.of(files))
+
+    def choose(self, files: Files, **choices: Any) -> None:
+        self.use(replace(files, choices=replace(files.choices, **choices)))
 
     def read_again(self, files: Files, **changes: Any) -> None:
         """With another layout or sample sheet. Each choice of columns stays for as long as its column is there."""
@@ -228,8 +236,8 @@ class Session:
         project, settings = self.project, self.project.settings
         if isinstance(project.source, Recipe):
             self._recipes[project.data] = project.source
-        if project.edits or project.adopted or project.saved or settings.transform != "none" or settings.top_features:
-            whole = bool(project.tuned or project.saved)
+        whole = bool(self.files or project.tuned or project.saved)
+        if whole or project.edits or project.adopted or settings.transform != "none" or settings.top_features:
             kept = _Kept(project.edits, settings, project.adopted, whole, self.board.view, self.files is not None)
             self._kept = dict([*self._kept.items(), (project.unedited.fingerprint, kept)][-_REMEMBERED:])
 
@@ -238,7 +246,7 @@ class Session:
         old, before, dataset = self.project, self.project.unedited, fresh.unedited
         same_table = bool(self.files and fresh.files and self.files.training is fresh.files.training)
         related = same_table or fresh.data == old.data != UPLOAD
-        view = replace(self.board.view, row=None, window=None)
+        view = replace(self.board.view, row=None, as_scored=False, window=None)
         edits: tuple[Edit, ...] = ()
         if not (related and (dataset.features, dataset.categories) == (before.features, before.categories)):
             view = replace(view, point=None, axes=None)
@@ -252,7 +260,8 @@ class Session:
             edits = old.edits
         elif related and old.edits and not edits:
             self.notice = "Your edits do not fit the changed data. They come back if you undo that change."
-        data = {name: getattr(fresh, name) for name in ("source", "unedited", "dataset", "edits", "saved")}
+        data = {name: getattr(fresh, name) for name in ("source", "unedited", "dataset", "edits")}
+        data["saved"] = old.saved if same_table else fresh.saved
         self._settle(
             Board(replace(old, **data, settings=settings, adopted=adopted, memo=Memo()).but(edits=edits), view)
         )

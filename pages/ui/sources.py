@@ -113,6 +113,12 @@ def second_table(purpose: str) -> None:
             st.button(
                 "Remove", on_click=lambda: current.change(**{purpose: None}), type="tertiary", icon=":material/close:"
             )
+    waiting = current.refused[purpose].table if purpose in current.refused else source
+    if waiting and current.files and (current.files.sample_sheet or current.project.dataset.schema.genes_in_rows):
+        with st.popover("Another sample sheet for it" if waiting.labels else "Its own sample sheet"):
+            upload(
+                "The second table's sample sheet", lambda sheet: current.give(purpose, replace(waiting, labels=sheet))
+            )
     if refusal := current.refused.get(purpose):
         st.error(plain(refusal.why + (f" You are still working with the earlier {source.name}." if source else "")))
         with st.container(horizontal=True, vertical_alignment="center"):

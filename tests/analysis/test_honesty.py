@@ -1,7 +1,5 @@
 """The ways of fooling oneself, and that the defaults avoid them."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -47,7 +45,7 @@ def test_replicates_of_a_patient_are_grouped_without_being_asked():
     table = pd.DataFrame(random.normal(size=(100, 8))[patient] + random.normal(0, 0.02, (300, 8))).add_prefix("f")
     table = table.assign(patient=[f"P{number}" for number in patient], label=np.array(["ill", "well"])[patient % 2])
     dataset = Files(Source("t.csv", table.to_csv(index=False).encode())).loaded.dataset
-    assert accuracy(replace(dataset, group=None, groups=None), Settings()) > 0.9
+    assert accuracy(dataset.shuffled(), Settings()) > 0.9
     assert accuracy(dataset, Settings()) == pytest.approx(0.5, abs=0.12)
     assert "not clearly better" in project_of(dataset, Settings()).evaluate().outcomes.verdict()
 
@@ -61,9 +59,12 @@ def test_order_and_names_change_neither_the_automatic_k_nor_the_score():
     assert shuffled.outcomes.scores == pytest.approx(plain.outcomes.scores)
 
 
-def test_automatic_k_prefers_the_larger_of_equals():
-    X, y = np.r_[np.arange(50.0), 1000 + np.arange(50)][:, None], np.repeat([0, 1], 50)
-    assert project_of(dataset_of(X, y)).model().k == 50
+@pytest.mark.parametrize(("each", "k"), [(20, 16), (100, 50)])
+def test_automatic_k_prefers_the_larger_of_equals_while_clear_calls_stay_unanimous(each, k):
+    X, y = np.r_[np.arange(each), 1000 + np.arange(each)][:, None], np.repeat([0, 1], each)
+    project = project_of(dataset_of(X, y))
+    assert project.model().k == k and set(project.classify(project.dataset.frame()).table["vote_share"]) == {1}
+    assert any("largest that automatic K tries" in note.text for note in project.evaluate().notes) == (k == 50)
 
 
 def test_large_data_is_tuned_on_a_stated_sample_and_results_arrive_in_parts():

@@ -15,6 +15,7 @@ from playwright.sync_api import expect
 
 from knn_core.data import samples
 from knn_core.tables.export import to_csv
+from tests.analysis.test_dependence import noise
 from tests.helpers import ROOT, TABLES, knn_lab, nasty_table, needs_real_tables
 from tests.serving import STREAMLIT, installed, served
 
@@ -84,6 +85,8 @@ def test_a_confusion_cell_opens_its_rows_and_a_row_opens_in_the_playground(open_
     table = tab.page.get_by_test_id("stDataFrame").bounding_box()
     tab.page.mouse.click(table["x"] + table["width"] - 110, table["y"] + 52, delay=100)
     expect(tab.panel).to_contain_text("Its own label is ◆virginica")
+    expect(tab.panel).to_contain_text("is ■versicolor")
+    tab.shows("as when it was scored")
 
 
 def test_figures_and_the_report_can_be_taken_away(open_tab, tmp_path):
@@ -181,3 +184,14 @@ def test_memory_comes_back_when_a_visitor_leaves(open_tab, tmp_path):
 def test_a_wheel_serves_the_dashboard_from_any_folder(open_tab, tmp_path):
     with served((installed(tmp_path, ROOT), "--no-browser", "--port"), cwd=tmp_path) as server:
         upload_drop_and_sweep(open_tab("data", server.url), TABLES / "Iris.csv" if TABLES.exists() else IRIS)
+
+
+def test_grouping_is_said_and_one_click_overrules_it(open_tab):
+    table = noise(300, each=5).assign(MRN=7000 + np.arange(300) // 5, year=2001 + np.arange(300) % 3)
+    tab = open_tab("data").upload(("visits.csv", to_csv(table))).go("Evaluate")
+    tab.shows('share its "MRN"').shows("Shuffled rows would claim").press("Shuffle the rows anyway")
+    tab.shows("clearly beats").shows("by your choice").press("Check them again").shows("not clearly better")
+    tab.press("Rows").pick("Split by", "year").page.get_by_role("textbox", name="Test on").fill("2003")
+    tab.page.keyboard.press("Enter")
+    tab.shows("the 100 rows with year=2003").page.reload()
+    tab.shows("the 100 rows with year=2003")

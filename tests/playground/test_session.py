@@ -135,6 +135,15 @@ def test_erasing_a_category_does_not_shift_the_others():
     result = edited.but(k=1).classify(rows)
     assert edited.dataset.frame(result.new.values)["island"].tolist() == rows["island"].tolist()
     assert (result.evidence.distances[:, 0] == 0).all()
+    assert any('"Biscoe" in' in note.text for note in edited.classify(penguins.dataset.frame()).notes)
+
+
+def test_an_upload_comes_back_from_a_link_as_it_was(session):
+    session.change(k=15, metric="manhattan")
+    before = session.project.options
+    session.open_link({"data": "spirals", "k": "3"})
+    session.open_link({"data": "upload"})
+    assert session.project.options == before
 
 
 def test_a_typed_tables_question_rows_can_be_classified():

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from knn_core import Project, to_csv
 from knn_core.analysis import model
 from knn_core.data import samples
+from knn_core.data.generators import Recipe
 from knn_core.project import project as project_module
 from knn_core.support import limits
 from knn_core.tables import Source
@@ -64,6 +65,7 @@ def test_a_fitted_file_predicts_the_same_without_its_table_and_without_fitting(o
     monkeypatch.setattr(project_module, "choose", None)
     monkeypatch.setattr(model, "prepare", None)
     assert knn_lab("classify", tmp_path / "m", new) == expected
+    monkeypatch.undo()
     recorded = json.loads(knn_lab("inspect", tmp_path / "m", "--json").stdout)["score"]
     assert all(value == json.loads(scores)[name] for name, value in recorded.items())
 
@@ -146,6 +148,21 @@ def test_a_project_too_large_to_open_again_is_not_saved(monkeypatch):
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 20_000)
     with pytest.raises(ValueError, match="too large to save"):
         Project.open(PENGUINS).to_bytes()
+
+
+def test_saving_never_replaces_a_table_and_leaves_out_one_that_does_not_fit(tmp_path):
+    for name in ("train.csv", "train"):
+        (path := tmp_path / name).write_bytes(PENGUINS.read_bytes())
+        with pytest.raises(ValueError, match="project"):
+            Project.open(path).save(path)
+        assert path.read_bytes() == PENGUINS.read_bytes()
+    moons = Project.built_in("penguins", new=PENGUINS).but(source=Recipe("moons"))
+    assert moons.new is not None and reopened(moons.to_bytes()).new is None
+
+
+def test_a_second_sweep_does_not_hide_the_first():
+    noise = Project.built_in("expression", n=60, informative=0, seed=1).tune(metrics=["euclidean", "manhattan"])
+    assert noise.tune(ks=np.array([noise.settings.k])).evaluate().scores == noise.evaluate().scores
 
 
 def test_a_project_never_changes_and_names_what_it_cannot_take():

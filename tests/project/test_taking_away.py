@@ -62,7 +62,8 @@ def test_the_script_reproduces_a_classification(project, output_of, new):
 
 def test_the_script_of_a_saved_project_opens_it(project, output_of, tmp_path):
     project.but(k=3, balance=True, new=Source("gone.csv", HALF)).save(tmp_path / "study.knnlab")
-    project = Project.open(tmp_path / "study.knnlab", balance=False)
+    project = Project.open(tmp_path / "study.knnlab", balance=False, ignore=[])
+    assert "io.BytesIO" not in script(project, "classify")
     (tmp_path / SOURCE.name).unlink()
     assert output_of(script(project, "classify")) == to_csv(project.classify().table)
 

@@ -25,6 +25,7 @@ class Source:
     name: str
     data: bytes = field(repr=False)
     sheet: str | None = None  # the part of a workbook that is meant
+    labels: "Source | None" = None  # a second table's own sample sheet
     is_file: bool = True  # whether its owner has a file of that name
 
     @classmethod

@@ -73,7 +73,7 @@ class Columns:
 
     def is_whole(self, column: int) -> bool:
         values = self.table.numbers[self.sample, column]
-        return bool(self.numeric[column]) and not (np.abs(values - np.rint(values)) > 0).any()
+        return bool(self.numeric[column]) and not ((values < np.rint(values)) | (values > np.rint(values))).any()
 
     def values(self, column: int) -> Floats:
         values = self.table.numbers[:, column]
@@ -125,9 +125,8 @@ class Columns:
         return f"it has {distinct:,} different values" if distinct > MOST_CATEGORIES else None
 
     def _number_reason(self, column: int) -> str | None:
-        with np.errstate(invalid="ignore"):
-            if not self.is_whole(column) or not len(values := self.values(column)):
-                return None
+        if not self.is_whole(column) or not len(values := self.values(column)):
+            return None
         low, high, count = values.min(), values.max(), len(values)
         if vocabulary.DATE.fullmatch(self.named[column]) and low > 10_000:
             return DATES

@@ -5,17 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from knn_core.support import limits
 from knn_core.tables.cells.kinds import PLAIN, TEXT, matches, read_spelled
 from knn_core.tables.guessing import vocabulary
 from knn_core.tables.guessing.columns import DATES, WIDE, Columns, variety
+from knn_core.tables.guessing.subjects import PARTS_OF_IDS, STEM
 from knn_core.tables.names import locate, words
 from knn_core.tables.table import Table
 
 MOST_OPTIONS = 100
-STEM = " without its last letter"
 
 # Points towards being the label, for a column's name and for its place.
 CLASS_NAME = 5.5
@@ -77,10 +76,8 @@ def find_candidates(columns: Columns, about: Mapping[str, pa.Array]) -> list[Can
 
 
 def _has_few_values(columns: Columns, column: int) -> bool:
-    with np.errstate(invalid="ignore"):
-        return columns.is_whole(column) or len(np.unique(columns.table.numbers[columns.sample, column])) <= min(
-            10, len(columns.sample) / 3
-        )
+    values = len(np.unique(columns.table.numbers[columns.sample, column]))
+    return columns.is_whole(column) or values <= min(10, len(columns.sample) / 3)
 
 
 def _has_years(columns: Columns, column: int) -> bool:
@@ -135,7 +132,7 @@ def with_pairs(about: Mapping[str, pa.Array]) -> dict[str, pa.Array]:
     result = dict(about)
     for name, texts in about.items():
         if vocabulary.PERSON.fullmatch(words(name)):
-            stems = pc.replace_substring_regex(texts, r"(\d)[-_ ]?[A-Za-z]$", r"\1")
+            stems = PARTS_OF_IDS[STEM](texts)
             distinct, filled = variety(texts)
             if 2 < variety(stems)[0] < distinct == filled:
                 result[name + STEM] = stems

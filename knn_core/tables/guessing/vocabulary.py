@@ -25,6 +25,7 @@ PERSON = re.compile(rf"({_PERSON})( ?({_NUMBER}))?|({_PERSON_OR_TOPIC}) ?({_NUMB
 PERSON_IF_NUMBERED = re.compile(_PERSON_OR_TOPIC)
 MAYBE_GROUP = re.compile(r"(.* )?(batch|site|plate|family|litter|cage|household|hospital|cent(er|re)|bloc|block)")
 DATE = re.compile(r"(.* )?(date|datetime|timestamp)|date .*")
+TIME = re.compile(rf"{DATE.pattern}|time( ?stamp| index| step)|ts|epoch|unix( ?time)?|.* (at|ts)")
 
 GENE = re.compile(
     r"(gene|probe|probe ?set|transcript|ensembl|entrez|hgnc|hugo|mirna|mi rna|otu|tracking)s?"

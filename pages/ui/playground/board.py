@@ -41,6 +41,7 @@ class Board:
         return cls(Project.of(recipe).but(**options), view)
 
     def showing(self, **changes: Any) -> "Board":
+        changes = ({"as_scored": False} if "row" in changes else {}) | changes
         moved = not changes.keys().isdisjoint({"point", "row"})
         return replace(self, view=replace(self.view, **changes), slice=object() if moved else self.slice)
 
@@ -82,9 +83,17 @@ class Board:
         return int(found[0]) if len(found) else None
 
     @cached_property
+    def fold(self) -> tuple[Dataset, Settings] | None:
+        """The training rows and the settings that the held-out row was scored with, if it is shown so."""
+        row = self.view.row
+        return self.project.fold_of(row) if self.view.as_scored and row is not None else None
+
+    @cached_property
     def training(self) -> Dataset:
-        """The dataset without the held-out row, or the rest of its group."""
+        """The dataset without the held-out row, or the rest of its group or its fold."""
         dataset, row = self.dataset, self.held_out
+        if self.fold:
+            return self.fold[0]
         if row is None:
             return dataset
         units = dataset.row_serials if dataset.groups is None else dataset.groups
@@ -115,10 +124,12 @@ class Board:
     def settings(self, side: int = MAIN) -> Settings:
         """With K filled in, and no larger than the data allows."""
         project = self.side(side)
+        if self.fold and side == MAIN:
+            return self.fold[1].fitting(len(self.training))
         return project.choice().settings.fitting(len(self.training)) if len(self.dataset) else project.settings.but(k=1)
 
     def projection(self, side: int = MAIN) -> Projection:
-        settings, axes = self.side(side).settings, self.view.axes
+        settings, axes = self.settings(side) if self.fold else self.side(side).settings, self.view.axes
         key = (self.training, settings.metric, settings.p, settings.preparation, axes)
         return self.memo.get(("projection", side), key, lambda: Projection(self.training, settings, axes))
 

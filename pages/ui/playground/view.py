@@ -15,7 +15,7 @@ from knn_core.support.limits import MAX_EDITED_POINTS, MAX_ROWS
 
 TOO_LARGE = "too_large"  # marks an address that could not hold its scene
 
-_SWITCHES = ("all_lines", "shading", "working", "presenting", "hidden")
+_SWITCHES = ("all_lines", "shading", "working", "presenting", "hidden", "as_scored")
 _RIVAL = "vs_"
 _READABLE_POINT = 8  # a point of more features than this is packed
 
@@ -32,6 +32,7 @@ class View:
     working: bool = False
     presenting: bool = False
     hidden: bool = False
+    as_scored: bool = False  # the held-out row meets only the training rows of its fold, as on Evaluate
 
 
 def spelled_view(view: View, data: str, readable: float = _READABLE_POINT) -> tuple[Options, Options]:

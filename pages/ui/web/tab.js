@@ -27,6 +27,7 @@ export function keepAddress(query) {
 export function show({ data, setStateValue }) {
   if (data.question) {
     const [query, ours] = [location.search.slice(1), location.search === stored(ADDRESS)];
+    if (!ours) stored(ADDRESS, "another"); // the session is about to turn to this link
     return setStateValue("hello", { question: data.question, token: stored(TOKEN), query, ours });
   }
   stored(TOKEN, data.token);

@@ -1,0 +1,87 @@
+"""The score on a separate table of labelled rows, allowing for what it shares with the training table."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from knn_core.analysis.evidence import Evidence
+from knn_core.analysis.model import Model
+from knn_core.analysis.outcomes import Outcomes
+from knn_core.data.dataset import NewRows
+from knn_core.project.evaluation import Evaluation
+from knn_core.support.arrays import Floats, Ints
+from knn_core.support.notes import Note
+from knn_core.support.wording import counted, percent, quoted
+
+_FOLDS = 5
+
+
+def score_test_rows(evidence: Evidence, new: NewRows, values: Floats, notes: tuple[Note, ...]) -> Evaluation | None:
+    if new.labels is None or not len(rows := np.flatnonzero(new.labels != "")):
+        return None
+    model, dataset, asides = evidence.model, evidence.model.dataset, []
+    classes = (*dataset.classes, *sorted(set(new.labels[rows]).difference(dataset.classes)))
+    truth, predicted, shares = pd.Index(classes).get_indexer(new.labels), evidence.predicted, evidence.shares
+    on_all, labelled = percent(np.mean((predicted == truth)[rows])), len(rows)
+
+    column, theirs, ours = _subjects(evidence, new)
+    if column and (known := np.isin(ours[rows], theirs)).any():
+        shared = f"{len(set(ours[rows][known])):,} of the test table's {len(set(ours[rows])):,} values"
+        shared += f" of {quoted(column)} are in training too"
+        if known.all() and len(np.unique(theirs)) > 1:
+            predicted, shares = _apart_from_their_own(model, values, rows, theirs, ours)
+            asides.append(
+                f"{shared}, so each was scored without its own training rows; with them it would claim {on_all}."
+            )
+        elif not known.all():
+            rows = rows[~known]
+            asides.append(f"{shared}, so only the others were scored; all together would claim {on_all}.")
+    if 0 < (copied := evidence.copied(rows) * (predicted is evidence.predicted)) < len(rows):
+        asides.append(
+            f"{copied:,} rows are copies of training rows, and were not scored; with them it would claim {on_all}."
+        )
+        rows, copied = rows[evidence.distances[rows, 0] != 0], 0
+
+    groups = None if new.subjects is None else np.unique(ours[rows], return_inverse=True)[1]
+    shares = np.pad(shares[rows], ((0, 0), (0, len(classes) - len(dataset.classes))))
+    majority = int(dataset.class_sizes.argmax())
+    outcomes = Outcomes(classes, new.ids[rows], truth[rows], predicted[rows], shares, majority, groups, copied)
+    method = f"{len(rows):,} rows of " * (len(rows) < labelled)
+    method += f"a separate test table of {counted(labelled, 'labelled row')}"
+    used = np.isin(np.arange(len(dataset.features)), model.preparation.owners).astype(np.int64)
+    chosen = used if model.settings.top_features else None
+    return Evaluation(dataset, model.settings, outcomes, rows, values, method, notes, "", chosen, 1, tuple(asides))
+
+
+def _subjects(evidence: Evidence, new: NewRows) -> tuple[str | None, Ints, Ints]:
+    """The column that says whose row it is, and a number for that in the training rows and in the new ones."""
+    dataset = evidence.model.dataset
+    grouped = new.subjects is not None and dataset.subjects is not None
+    names = (dataset.subjects, new.subjects) if grouped else (dataset.row_ids.astype(str), new.ids.astype(str))
+    every: NDArray[Any] = np.concatenate(names)  # type: ignore[arg-type]
+    numbers = np.where(every == "", len(every) + np.arange(len(every)), pd.factorize(every)[0])
+    theirs, ours = np.split(numbers, [len(dataset)])
+    if grouped:
+        return dataset.group, theirs, ours
+    # Two files often number their rows alike. An ID names a subject only if its rows are each other's nearest.
+    known = np.isin(ours, theirs) & (evidence.distances[:, 0] > 0)
+    is_subject = known.sum() >= 5 and np.mean(theirs[evidence.neighbours[known, 0]] == ours[known]) > 0.3
+    return dataset.id_column if is_subject and len(dataset) > 20 else None, theirs, ours
+
+
+def _apart_from_their_own(model: Model, values: Floats, rows: Ints, theirs: Ints, ours: Ints) -> tuple[Ints, Floats]:
+    dataset = model.dataset
+    predicted, shares = np.full(len(values), -1), np.zeros((len(values), len(dataset.classes)))
+    subjects = np.unique(ours[rows])
+    subjects = subjects[
+        np.argsort(np.bincount(theirs, dataset.row_keys >> np.uint64(44))[subjects])
+    ]  # not by row order
+    for fold in range(min(_FOLDS, len(subjects))):
+        test = rows[np.isin(ours[rows], subjects[fold::_FOLDS])]
+        votes = Model(dataset, model.settings, np.flatnonzero(~np.isin(theirs, subjects[fold::_FOLDS]))).predict(
+            values, test
+        )
+        predicted[test], shares[test] = votes.winners[:, 0], votes.shares
+    return predicted, shares
