@@ -31,6 +31,7 @@ class Candidate(NamedTuple):
     groups: Ints  # each row's, numbered from 0
     feature: str | None = None  # the feature that it comes from, if any
     in_time: bool = False
+    measured: bool = False  # whether it could be a measurement, with its groups numbered in the order of its values
 
 
 class Leak(NamedTuple):
@@ -38,6 +39,7 @@ class Leak(NamedTuple):
     gap: float  # how much more often it has the right label than the nearest row of another group does
     error: float  # the standard error of that gap
     lead: float  # how much more often it has the right label than any row does
+    next_in_order: float  # how often the nearest row of another group is of a group that is numbered nearly alike
 
 
 def find_copies_beyond_chance(dataset: Dataset) -> Ints | None:
@@ -84,16 +86,18 @@ def find_leak(dataset: Dataset, candidates: Iterable[Candidate], copy_of: Ints |
     if len(dataset.features) > _MOST_FEATURES:
         dataset = dataset.select(np.sort(np.argsort(column_salts(dataset.values))[:_MOST_FEATURES]).tolist())
     look = _Look(dataset, rows, _FIRST_LOOK)
-    suspects = sorted(((look.at(each), each) for each in plausible), key=lambda pair: -pair[0].gap)
+    # While its own column is among the features, a candidate's groups come in its order whatever it is.
+    suspects = [(look.at(each), each) for each in plausible]
+    suspects = [pair for pair in suspects if _matters(pair[0]._replace(next_in_order=0), pair[1], rows)]
     found = []
-    for _, each in [pair for pair in suspects if _matters(*pair, rows)][:_MOST_CONFIRMED]:
+    for _, each in sorted(suspects, key=lambda pair: -pair[0].gap)[:_MOST_CONFIRMED]:
         if not (rest := _without_its_own(dataset, each, rows)).features:
             continue
         for depth in (_FIRST_LOOK, int(np.bincount(each.groups[rows]).max())):  # a shallow look can only overstate it
             if not _matters(leak := _Look(rest, rows, depth).at(each), each, rows):
                 break
         else:
-            found.append((leak, each))
+            found.append((leak, each._replace(measured=each.measured and leak.next_in_order > 0.3)))
     if not found:
         return None
     # Among equal leaks, a subject comes before time, and a column that is no feature before one that is.
@@ -148,10 +152,12 @@ def _without_its_own(dataset: Dataset, candidate: Candidate, rows: Ints) -> Data
 
 
 def _matters(leak: Leak, candidate: Candidate, rows: Ints) -> bool:
-    """What could be an ordinary category or a measurement needs stronger evidence than an ID or a date does."""
     chance, is_category = _chance(candidate, rows)
-    own, gap = (0.5, leak.lead / 3) if is_category or candidate.feature else (0.1, 0.0)
-    return leak.own >= max(own, min(3 * chance, 0.7)) and leak.gap >= max(gap, 0.05, 3 * leak.error)
+    if leak.own < max(0.1, min(3 * chance, 0.7)) or (candidate.measured and leak.next_in_order > 0.7):
+        return False  # other features follow a measurement smoothly, but know nothing of the order of IDs
+    if is_category:
+        return leak.own >= 0.5 and leak.gap >= max(leak.lead / 3, 0.05, 3 * leak.error)
+    return leak.gap >= (max(0.02, 1.5 * leak.error) if leak.own > 0.6 else max(0.05, 3 * leak.error))
 
 
 class _Look:
@@ -176,7 +182,10 @@ class _Look:
         right = self._nearest(self.right, anyone)
         gaps = right - self._nearest(self.right, ~same)
         error = gaps.std() / np.sqrt(len(gaps))
-        return Leak(self._nearest(same, anyone).mean(), gaps.mean(), error, right.mean() - self.guessing)
+        places = np.cumsum(np.bincount(candidate.groups) > 0)[candidate.groups]
+        beside = np.abs(places[self.neighbours] - places[self.asked]) <= max(1, places.max() / 10)
+        own, next_in_order = self._nearest(same, anyone).mean(), self._nearest(beside, ~same).mean()
+        return Leak(own, gaps.mean(), error, right.mean() - self.guessing, next_in_order)
 
 
 def joined_groups(first: Ints, second: Ints) -> Ints:

@@ -89,7 +89,8 @@ def make_folds(dataset: Dataset, split: Split, seed: int, rows: Ints | None = No
         if split.kind == "holdout":
             return Folds(rows, (units >= count - max(1, count // split.parts)) - 1, 1, in_time=True)
         parts = count if split.kind == "loo" else min(count, split.folds + 1)
-        return Folds(rows, units * parts // count - 1, parts - 1, in_time=True)
+        fewer = [f"Time is cut into {count} spans, so there are {parts - 1} folds."] * (parts != split.folds + 1)
+        return Folds(rows, units * parts // count - 1, parts - 1, noted(METHOD, fewer), in_time=True)
     if split.kind == "loo":
         return Folds(rows, units, count)
 

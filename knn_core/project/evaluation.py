@@ -132,7 +132,7 @@ def _describe(split: Split, folds: int, rows: int, dataset: Dataset) -> str:
         return f"a test on the {counted(rows, 'row')} with {dataset.split_by}, after training on the others"
     if dataset.split_by:
         blocks = f"{counted(folds, 'block')} of {quoted(dataset.split_by)} with {rows:,} rows"
-        return f"{blocks}, each tested after training on the earlier rows"
+        return f"{blocks}, {'each ' * (folds > 1)}tested after training on the earlier rows"
     method = {
         "folds": f"{folds}-fold stratified cross-validation of {rows:,} rows",
         "loo": f"leave-one-out over {rows:,} rows",
@@ -145,7 +145,7 @@ def _describe(split: Split, folds: int, rows: int, dataset: Dataset) -> str:
 
 def _if_shuffled(dataset: Dataset, settings: Settings, grid: Grid | None, outcomes: Outcomes) -> list[str]:
     """What ignoring the groups would claim, if that is clearly more. A sample of the rows is enough to tell."""
-    if dataset.groups is None:
+    if dataset.groups is None or dataset.tested is not None:
         return []
     tried = Grid((1, 3, 5, 9, 15)) if grid else Grid((settings.fitting(len(dataset) // 2).k or 1,))
     shuffled = choose(dataset.shuffled(), settings, tried, most_tested=_SHUFFLED_ROWS).peak or 0

@@ -109,17 +109,18 @@ def build_dataset(
         notes.append(f"Left out, for being the label again in another form: {named(ignored)}.")
         dataset = dataset.without(ignored)
     grouper = Grouper(columns, about, rows)
-    if split_by:
-        dataset = grouper.by_time(dataset, split_by, *condition)
-    elif choices.group:
+    if choices.group:
         dataset = with_copies(grouper.by_subject(dataset, choices.group), find_copies_beyond_chance(dataset))
-    elif choices.group is None:
-        wanted = {*choices.wanted, *dataset.features[: len(dataset.features) == 1]}
-        dataset = grouper.found(dataset, None if clear in wanted else clear, wanted, choices.split_by is None)
-        if found := _column_of(dataset.group or dataset.split_by, table):
-            ignored[found] = GROUP if dataset.group else SPLIT
-            dataset = dataset.without([found]) if found in dataset.features else dataset
-        elif likely and not dataset.group:
+    else:
+        found, measured = (
+            (dataset, False) if choices.group == "" else grouper.found(dataset, clear, choices.split_by is None)
+        )
+        dataset = grouper.by_hand(dataset, found, split_by, *condition) if split_by else found
+        column = _column_of(found.group or found.split_by, table)
+        if column and not measured and column not in choices.wanted and dataset.features != (column,):
+            ignored[column] = GROUP if found.group else SPLIT
+            dataset = dataset.without([column]) if column in dataset.features else dataset
+        elif likely and choices.group is None and not (found.group or dataset.split_by):
             notes.append(f"Values of {quoted(likely)} repeat. If such rows belong together, choose it as the group.")
 
     unlabelled = _unlabelled(table, np.flatnonzero(labels.codes < 0), ids, notes)

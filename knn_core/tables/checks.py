@@ -59,13 +59,17 @@ def recodings(dataset: Dataset, wanted: Collection[str]) -> list[str]:
     classes, labels = len(dataset.classes), dataset.labels
     if len(dataset) < max(FEWEST_ROWS, 3 * classes):
         return []
-    first = np.unique(labels, return_index=True)[1]
-    by_class, columns = dataset.values[first], np.arange(len(dataset.features))
-    for rows in (spread(len(dataset), 8), spread(len(dataset), 64), np.arange(len(dataset))):
-        columns = columns[(gather(dataset.values, rows, columns) == by_class[:, columns][labels[rows]]).all(axis=0)]
+    columns = np.arange(len(dataset.features))
+    for rows in (spread(len(dataset), 12), spread(len(dataset), 100), np.arange(len(dataset))):
+        values, by_class = gather(dataset.values, rows, columns), np.full((classes, len(columns)), np.nan)
+        for label in np.unique(labels[rows]):
+            by_class[label] = np.fmax.reduce(values[labels[rows] == label])
+        steady = ~(values < by_class[labels[rows]]).any(axis=0)  # gaps aside, it has one value in each class
+        columns, by_class = columns[steady], by_class[:, steady]
+    known = (np.isnan(gather(dataset.values, rows, columns)).mean(axis=0) < 0.5) & ~np.isnan(by_class).any(axis=0)
     whole, dummies = [], {}
-    for column in columns.tolist():
-        _, firsts, sizes = np.unique(by_class[:, column], return_index=True, return_counts=True)
+    for column, its_values in zip(columns[known].tolist(), by_class.T[known], strict=True):
+        _, firsts, sizes = np.unique(its_values, return_index=True, return_counts=True)
         if len(sizes) == classes:
             whole.append(column)
         elif sorted(sizes) == [1, classes - 1]:
@@ -81,8 +85,8 @@ def recodings(dataset: Dataset, wanted: Collection[str]) -> list[str]:
 def _decides(values: Floats, labels: Ints, categorical: bool) -> bool:
     """Whether each category has one class, or each class has a range of values to itself."""
     known = ~np.isnan(values)
-    if known.mean() < 0.9:
-        return False
+    if known.mean() < 0.9:  # then it may be the gaps that tell
+        return bool(known.any()) and not np.isin(labels[known], labels[~known]).any()
     order = np.argsort(values[known], kind="stable")
     values, labels = values[known][order], labels[known][order]
     same_value, new_label = values[1:] == values[:-1], labels[1:] != labels[:-1]

@@ -8,11 +8,12 @@ import numpy as np
 import pyarrow as pa
 
 from knn_core.analysis.dependence import Candidate, find_copies_beyond_chance, find_leak, joined_groups
+from knn_core.analysis.splits import Split, make_folds
 from knn_core.data.dataset import Dataset
 from knn_core.support.arrays import Floats, Ints
 from knn_core.support.errors import InputError
 from knn_core.support.notes import GROUPING, Note
-from knn_core.support.wording import counted, quoted
+from knn_core.support.wording import counted, percent, quoted
 from knn_core.tables.guessing import vocabulary
 from knn_core.tables.guessing.columns import DATES, Columns, variety
 from knn_core.tables.guessing.subjects import FILLED, PARTS_OF_IDS, column_behind, numbered_groups, subject_names
@@ -51,20 +52,32 @@ class Grouper(NamedTuple):
         is_time = np.isfinite(times).mean() > 0.5
         if tested is None and not is_time:
             raise InputError(
-                f"{quoted(column)} holds no numbers or dates. Name values to test on: {column}={texts[0]}."
+                f"{quoted(column)} holds no numbers or dates. Name values to test on, as in {column}={texts[0]}."
             )
         # Settings are chosen on the same kind of split, among the training rows.
         spans = blocks(times) if is_time else None
         return replace(dataset, split_by=column + test + values, groups=spans, tested=tested)
 
-    def found(self, dataset: Dataset, named: str | None, wanted: set[str], in_time: bool) -> Dataset:
-        """By whatever the data shows or else by the column that is `named` like a subject. `wanted` stay features."""
-        copy_of = find_copies_beyond_chance(dataset)
-        candidates = (
-            each
-            for each in self._candidates(dataset)
-            if column_behind(each.name)[0] not in wanted and each.in_time <= in_time
+    def by_hand(self, dataset: Dataset, subjects: Dataset, *split_by: str) -> Dataset:
+        """A split that the user names. It may test on the `subjects` that it trains on, which must be said."""
+        dataset = self.by_time(dataset, *split_by)
+        if subjects.group is None or subjects.group == split_by[0] or subjects.groups is None:
+            return dataset
+        folds = make_folds(dataset, Split(), 0)
+        shared = np.isin(subjects.groups[folds.test(folds.count - 1)], subjects.groups[folds.train(folds.count - 1)])
+        said = (
+            f"{percent(shared.mean(), 0)} of the last rows tested share their {quoted(subjects.group)} with training "
+            "rows, so this score is for subjects that are known already, not for new ones."
         )
+        return replace(dataset, notes=(*dataset.notes, Note(said, GROUPING, True))) if shared.any() else dataset
+
+    def found(self, dataset: Dataset, named: str | None, in_time: bool) -> tuple[Dataset, bool]:
+        """By whatever the data shows or else by the column that is `named` like a subject.
+
+        Also whether that column looks like a measurement of the subject, and so is still worth having as a feature.
+        """
+        copy_of = find_copies_beyond_chance(dataset)
+        candidates = (each for each in self._candidates(dataset) if in_time or not each.in_time)
         leak, said = find_leak(dataset, candidates, copy_of), ""
         if leak and leak.in_time:
             dataset = self.by_time(dataset, leak.name)
@@ -89,8 +102,10 @@ class Grouper(NamedTuple):
             elif column is not None and columns.numeric[column]:
                 values = table.numbers[:, column]
                 if columns.is_whole(column):
-                    yield Candidate(name, _by_value(values[self.rows]), feature)
+                    yield Candidate(name, _by_value(values[self.rows]), feature, measured=feature is not None)
                     yield from self._derived(name, feature, [FILLED] * bool(np.isnan(values).mean() > 0.3))
+                elif _counts_visits(values[columns.sample]):
+                    yield from self._derived(name, feature, [" without its last part"])
             else:
                 distinct, filled = variety(self.text(name))
                 endings = [*PARTS_OF_IDS] * (distinct > filled / 2) + [FILLED] * (filled < 0.7 * len(table))
@@ -110,6 +125,11 @@ class Grouper(NamedTuple):
             vocabulary.TIME.fullmatch(name) or (name in ("time", "t") and np.all(values[1:] >= values[:-1]))
         )
         return bool(self.columns.numeric[column]) and (is_named or (since_1970 and len(set(values)) > len(values) / 2))
+
+
+def _counts_visits(values: Floats) -> bool:
+    """Whether numbers are written like subject.visit: nearly all different, with few different decimals."""
+    return len(np.unique(values)) > 0.9 * len(values) > 4 * len(np.unique(np.modf(values)[0].round(6)))
 
 
 def _by_value(values: Floats) -> Ints:

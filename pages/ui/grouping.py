@@ -5,6 +5,7 @@ import streamlit as st
 from knn_core.data.dataset import Dataset
 from knn_core.project.files import Files
 from knn_core.support.notes import GROUPING
+from knn_core.tables.build import GROUP, SPLIT
 from knn_core.tables.guessing.times import column_and_condition
 from pages.ui.tabs import session
 from pages.ui.text import plain
@@ -15,7 +16,7 @@ _MOST_OPTIONS = 300
 _FOUND = "\0found"
 
 
-def _choose(files: Files, **choices: str | None) -> None:
+def _choose(files: Files, **choices: object) -> None:
     """A choice that cannot be used is said where it was made."""
     session().choose(files, label=session().project.dataset.label, **choices)
     session().notice_refusal()
@@ -24,13 +25,20 @@ def _choose(files: Files, **choices: str | None) -> None:
 def said(dataset: Dataset) -> None:
     """The sentence that says what was found, with the click that overrules it."""
     files, found = session().files, " ".join(note.text for note in dataset.notes if note.source == GROUPING)
-    if files and (found or files.choices.group == ""):
+    if files and dataset.split_by and files.choices.split_by:
+        if found:
+            st.warning(plain(found))
+    elif files and (found or files.choices.group == ""):
         with st.container(horizontal=True, vertical_alignment="center", key="grouping"):
             st.markdown(
                 plain(found or "The rows are shuffled as if they were independent, by your choice."), width="content"
             )
             label, group = ("Shuffle the rows anyway", "") if found else ("Check them again", None)
-            st.button(label, on_click=lambda: _choose(files, group=group, split_by=None), size="small")
+            ignore = (
+                *files.choices.ignore,
+                *(name for name, why in files.loaded.ignored.items() if why in (GROUP, SPLIT)),
+            )
+            st.button(label, on_click=lambda: _choose(files, group=group, split_by=None, ignore=ignore), size="small")
 
 
 def menu() -> None:
@@ -48,6 +56,7 @@ def pickers(files: Files) -> None:
     hint = "Rows with the same value, such as one patient's samples, stay in one fold."
 
     def group_by(name: str) -> None:
+        session().controls.pop("split by", None)
         _choose(files, group=None if name == _FOUND else name, split_by=None)
 
     current = _FOUND if choices.group is None else choices.group
@@ -63,9 +72,10 @@ def pickers(files: Files) -> None:
     def split_by_column(name: str) -> None:
         session().controls["split by"] = name
         split_by(name)
+        session().notice = ""  # a column of names only waits for the values to test on
 
-    column = column or session().controls.get("split by", "") * (choices.split_by is None and not choices.group)
-    column = column if column in columns else ""
+    if (waiting := session().controls.get("split by")) in columns and waiting != column:
+        column, test, values = waiting, "", ""
     choice("Split by", column, {"": "Nothing", **{name: name for name in columns}}, split_by_column, help=hint)
     if column:
         shown, example = test.lstrip("=") + values, "later blocks; or 2005, or >=2005, or a, b"

@@ -47,6 +47,10 @@ SUBJECTS = {
         "code without its last number",
     ),
     "once for each block": ({"nbr": np.where(VISIT, np.nan, 500 + WHOSE)}, "nbr, filled down"),
+    "subject.visit": (
+        {"code": [f"{n + 1}.{v + 1}" for n, v in zip(WHOSE, VISIT, strict=True)]},
+        "code without its last part",
+    ),
     "beside a likelier name": ({"patient_id": np.arange(300) % 7, "unit": WHOSE * 3}, "unit"),
 }
 
@@ -58,6 +62,26 @@ def test_subjects_are_found_whatever_they_are_called(kind):
     assert (project.dataset.group, project.dataset.features[-1]) == (group, "m5")
     assert_finds_chance(project)
     assert project.but(group=group).evaluate().scores == project.evaluate().scores
+
+
+def test_numbered_subjects_are_found_when_they_are_only_somewhat_alike():
+    assert opened(noise(320, each=8, jitter=1.0).assign(who=np.arange(320) // 8)).dataset.group == "who"
+
+
+def test_a_count_that_other_features_follow_is_no_subject():
+    random = np.random.default_rng(0)
+    grade = random.integers(1, 13, 600)
+    table = pd.DataFrame(
+        {"grade": grade, "age": grade + random.random(600), "height": 5 * grade + random.normal(0, 3, 600)}
+    )
+    assert opened(table.assign(label=np.isin(grade, [3, 5, 8, 11]) ^ (random.random(600) < 0.1))).dataset.groups is None
+
+
+def test_a_split_by_hand_says_that_it_knows_the_subjects():
+    project = opened(noise(300, each=5).assign(who=WHOSE, visit=VISIT), split_by="visit=4")
+    assert (
+        "100% of the last rows tested share" in str(project.evaluate().notes) and "who" not in project.dataset.features
+    )
 
 
 def test_a_few_large_subjects_are_found_too():
@@ -149,6 +173,7 @@ def test_named_values_are_tested_on_and_play_no_part_in_choosing(split_by):
         ("year>soon", "compared"),
         ("site", "Name values"),
         ("yr", "no column"),
+        ("year!=2001", "not with !="),
     ],
 )
 def test_a_split_that_cannot_be_made_says_why(split_by, cause):
@@ -167,6 +192,9 @@ def test_the_label_again_is_left_out_but_a_trait_of_one_class_stays():
     ):
         project = opened(table.join(extra))
         assert len(project.dataset.features) == 6 and "the label again" in str(project.files.loaded.ignored)
+    gappy = table["label"].map({"a": 7, "b": 2, "c": 5}).mask(table.index % 7 == 0)
+    assert "code" not in opened(table.assign(code=gappy)).dataset.features
+    assert opened(table.assign(stage=table["m0"].where(table["label"] == "a"))).dataset.giveaways == ("stage",)
     assert "is_a" in opened(table.join(dummies["is_a"])).dataset.features
     assert "is_a" in opened(table.join(dummies), keep="is_a").dataset.features
 

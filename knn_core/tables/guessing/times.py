@@ -16,7 +16,7 @@ from knn_core.tables.names import value_key
 
 BLOCKS = 12  # two to train on at first, and then two more for each of five folds
 
-_CONDITION = re.compile(r"(?P<column>.+?)\s*(?P<test>>=|>|==?)\s*(?P<values>.+)", re.DOTALL)
+_CONDITION = re.compile(r"(?P<column>.+?)\s*(?P<test>[<>=!]+)\s*(?P<values>.+)", re.DOTALL)
 
 
 def moments(texts: pa.Array) -> Floats:
@@ -51,6 +51,8 @@ def column_and_condition(split_by: str, columns: list[str]) -> tuple[str, str, s
 
 
 def rows_to_test(column: str, texts: pa.Array, test: str, values: str) -> Flags:
+    if test not in ("=", "==", ">", ">="):
+        raise InputError(f"A split can name its test rows with =, > or >=, but not with {test}.")
     if test.startswith("="):
         coded, wanted = texts.dictionary_encode(), [value.strip() for value in values.split(",")]
         keys = [value_key(text) for text in coded.dictionary.to_pylist()]
@@ -60,12 +62,17 @@ def rows_to_test(column: str, texts: pa.Array, test: str, values: str) -> Flags:
             )
         tested = np.isin(keys, list(map(value_key, wanted)))[coded.indices.to_numpy()]
     else:
-        *times, start = moments(pa.concat_arrays([texts, pa.array([values], texts.type)]))
-        if np.isnan(start) or (
-            np.isnan(read_spelled(pa.array([values]))[0][0]) != np.isnan(read_spelled(texts[:99])[0]).all()
-        ):
-            raise InputError(f"{quoted(values)} cannot be compared with {quoted(column)}. Write it as the column does.")
-        tested = np.array(times) >= start if test == ">=" else np.array(times) > start
+        if np.isnan(read_spelled(texts[:99])[0]).all():  # dates, which any column can meet in the ISO way
+            iso = re.fullmatch(r"\d{4}(-\d\d?){0,2}", values)
+            start = moments(pa.concat_arrays([texts, pa.array([values], texts.type)]))[-1]
+            start = _dates(pd.Index([values]), False)[0] if iso else start
+        else:
+            start = read_spelled(pa.array([values]))[0][0]
+        if np.isnan(start):
+            raise InputError(
+                f"{quoted(values)} cannot be compared with {quoted(column)}, which has {quoted(str(texts[0]))}."
+            )
+        tested = moments(texts) >= start if test == ">=" else moments(texts) > start
     if tested.all() or not tested.any():
         which, job = ("Every", "train") if tested.any() else ("No", "test")
         raise InputError(f"{which} row has {column}{test}{values}, so there is nothing to {job} on.")
