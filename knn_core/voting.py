@@ -22,6 +22,11 @@ def inverse(distances: Floats) -> Floats:
         return np.fmin(distances[..., :1] / distances, 1.0)  # fmin takes 0/0 as 1
 
 
+def soft(distances: Floats) -> Floats:
+    """exp(-distance), in units of the nearest row's vote."""
+    return np.exp(distances[..., :1] - distances)
+
+
 class Weighting(NamedTuple):
     title: str
     summary: str  # how a list of settings says it
@@ -32,6 +37,7 @@ class Weighting(NamedTuple):
 WEIGHTINGS = {
     "uniform": Weighting("Equal votes", "equal votes", np.ones_like),
     "distance": Weighting("Nearer counts more", "nearer rows count more", inverse, ("1 / distance", np.reciprocal)),
+    "soft": Weighting("Soft", "soft votes", soft, ("exp(-distance)", lambda distances: np.exp(-distances))),
 }
 
 

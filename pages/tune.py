@@ -4,7 +4,7 @@ import time
 
 import streamlit as st
 
-from knn_core.analysis.scores import SCORES, shown_score
+from knn_core.analysis.scores import TUNING_SCORES, shown_score
 from knn_core.analysis.settings import Grid
 from knn_core.output.figures import tuning as figures
 from knn_core.project.tuning import TUNING_SAMPLE, Tuning
@@ -34,7 +34,7 @@ def grid_controls() -> Grid:
         largest = remembered(
             st.slider, "Largest K", max(2, *usual.ks), min_value=2, max_value=max(3, min(200, len(board.dataset)))
         )
-        score = remembered(st.selectbox, "Best by", usual.score, options=SCORES, width=190)
+        score = remembered(st.selectbox, "Best by", usual.score, options=TUNING_SCORES, width=190)
         with st.popover("Sweep more"):
             weights = remembered(
                 st.pills, "Votes to try", list(usual.weights), options=controls.WEIGHT_TITLES, **several
@@ -67,7 +67,7 @@ def announce(tuning: Tuning, grid: Grid) -> None:
     current = session()
     best = shown_score(grid.score, tuning.table[grid.score][tuning.best])
     with st.container(horizontal=True, vertical_alignment="center"):
-        lead(f"Best: {tuning.settings.describe()}. {SCORES[grid.score]} {best}.")
+        lead(f"Best: {tuning.settings.describe()}. {TUNING_SCORES[grid.score]} {best}.")
         best_of = current.project.adopting(tuning.settings, grid).tuned
         adopted = bool(current.project.tuned) and current.project.settings == tuning.settings
         label = "In use" if adopted else "Use these settings"

@@ -14,7 +14,7 @@ from knn_core.support.arrays import Floats, Ints
 from knn_core.support.errors import InputError
 from knn_core.support.inputs import as_rows
 
-Embedding = Callable[[Floats], Floats]  # places on a plane -> the model's features, keeping straight lines straight
+Embedding = Callable[[Floats], Floats]  # places on a plane -> the model's features
 
 UNSURE = -1
 _ACROSS, _DOWN = 8, 4  # cells in a tile, which the search takes as one group
@@ -37,14 +37,22 @@ def decision_map(model: KNNClassifier, xs: Any, ys: Any) -> NDArray[Any]:
 
 
 def vote_on_grid(
-    model: KNNClassifier, xs: Floats, ys: Floats, embed: Embedding = np.asarray, shares: bool = False
+    model: KNNClassifier,
+    xs: Floats,
+    ys: Floats,
+    embed: Embedding = np.asarray,
+    shares: bool = False,
+    straight: bool = True,
 ) -> tuple[Ints, Floats]:
     """Each cell's winner, as a position in `classes_` or UNSURE where it has no neighbours, and that winner's share.
 
     Unless `shares` is asked for, a tile only needs a sure majority, and its shares are not the real ones.
+    `straight` says that `embed` keeps straight lines straight.
     """
     across, down = _in_tiles(xs, _ACROSS), _in_tiles(ys, _DOWN)
-    sure = _sure_winners(model, across, down, embed, shares).reshape(len(down), len(across))
+    sure = np.full((len(down), len(across)), UNSURE)
+    if straight and METRICS[model.metric].is_norm:  # or else no bound holds across a tile
+        sure = _sure_winners(model, across, down, embed, shares).reshape(sure.shape)
     rows, columns = np.nonzero(sure == UNSURE)
     places = np.empty((len(rows), _DOWN, _ACROSS, 2))
     places[..., 0], places[..., 1] = across[columns, None, :], down[rows, :, None]
@@ -76,9 +84,7 @@ def _sure_winners(model: KNNClassifier, across: Floats, down: Floats, embed: Emb
     No cell is more than r from its tile's centre, so no distance changes by more than r. If, from the centre, enough
     rows of one class are over 2r nearer than the rows that could outvote them, they are nearer from every cell.
     """
-    measure, k, tiles = model.space_.measure, model.k, len(across) * len(down)
-    if not METRICS[model.metric].is_norm:  # the others have no such bound on a plane
-        return np.full(tiles, UNSURE)
+    measure, k = model.space_.measure, model.k
     (xs, width), (ys, height) = ((a.min(1) / 2 + a.max(1) / 2, np.ptp(a, axis=1).max() / 2) for a in (across, down))
     centres = embed(np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2))
     placed = model.place(centres)

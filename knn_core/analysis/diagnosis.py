@@ -26,8 +26,8 @@ def importance(dataset: Dataset, settings: Settings) -> pd.DataFrame:
         train = folds.train(fold)
         test = stratified_sample(dataset, MOST_SHUFFLED_ROWS // folds.count, rows=folds.test(fold))
         model, truth = Model(dataset, settings, train), dataset.labels[test]
-        points, empty = model.preparation.apply(dataset.values, test)
-        right = np.sum(model.vote(points, empty).winners[:, 0] == truth)
+        (points, empty), embed = model.preparation.encode(dataset.values, test), model.preparation.embed
+        right = np.sum(model.vote(embed(points), empty).winners[:, 0] == truth)
         features = np.unique(model.preparation.owners)
         if len(features) > MOST_SHUFFLED_FEATURES:
             features = top_features(dataset, train, MOST_SHUFFLED_FEATURES, settings.ranking)
@@ -36,7 +36,7 @@ def importance(dataset: Dataset, settings: Settings) -> pd.DataFrame:
             shuffled = np.tile(points, (_SHUFFLES, 1))
             shuffled[:, columns] = np.vstack([random.permutation(points[:, columns]) for _ in range(_SHUFFLES)])
             with progress.step(fold * len(features) + done, folds.count * len(features)):
-                winners = model.vote(shuffled, np.tile(empty, _SHUFFLES)).winners.reshape(_SHUFFLES, -1)
+                winners = model.vote(embed(shuffled), np.tile(empty, _SHUFFLES)).winners.reshape(_SHUFFLES, -1)
             lost[feature] += right - (winners == truth).sum(axis=1)
         tried[features] = True
         rows += len(test)

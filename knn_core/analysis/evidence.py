@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from knn_core.analysis.finding import Goal
 from knn_core.analysis.model import UNCALLED, Model, spread_out, why_no_neighbours
 from knn_core.analysis.splits import stratified_sample
 from knn_core.distances import TOLERANCE
@@ -18,7 +19,8 @@ from knn_core.support import progress
 from knn_core.support.arrays import Flags, Floats, Ints
 from knn_core.support.wording import percent
 
-MOST_LISTED = 100  # neighbours named for one row
+MOST_LISTED, MOST_SOFT_LISTED = 100, 20  # neighbours named for one row
+_CLOSE = 0.05
 _USUAL = 99  # a row is far when it is further from its nearest row than this percentile of training rows are
 _USUAL_SAMPLE = 1_000
 
@@ -31,6 +33,7 @@ class Evidence:
     predicted: Ints  # UNCALLED where there is no answer, or too weak a one
     shares: Floats
     draws: Flags
+    close: Flags  # whether a twentieth of the vote could change the call
     stability: Floats
     far: Flags
     neighbours: Ints  # positions in the dataset, or -1
@@ -46,14 +49,16 @@ class Evidence:
 
     @property
     def doubtful(self) -> Flags:
-        return (self.predicted == UNCALLED) | self.draws | self.far | (self.stability < 1)
+        return (self.predicted == UNCALLED) | self.close | self.far | (self.stability < 1)
 
     def table(self) -> pd.DataFrame:
         dataset, answered = self.model.dataset, self.neighbours[:, 0] >= 0
         shares = np.where(answered[:, None], self.shares.round(6), np.nan)
         columns = {
             "prediction": np.array([*dataset.classes, ""], dtype=object)[self.predicted],
-            "vote_share": shares.max(axis=1),
+            "vote_share": np.where(
+                self.predicted < 0, shares.max(axis=1), shares[np.arange(len(shares)), self.predicted]
+            ),
             "note": self.notes,
             "tie": self.draws,
             "stability": self.stability.round(3),
@@ -75,13 +80,24 @@ def too_weak(share: Any, min_share: float) -> Any:
     return share < min_share * (1 - TOLERANCE)
 
 
-def gather_evidence(model: Model, values: Floats, min_share: float = 0.0) -> Evidence:
+def gather_evidence(model: Model, values: Floats, min_share: float = 0.0, goal: Goal | None = None) -> Evidence:
     classifier, k = model.classifier, model.k
-    others, listed = nearby_ks(k, len(model.rows)), min(k, MOST_LISTED)
+    others, listed = (
+        nearby_ks(k, len(model.rows)),
+        min(k, MOST_SOFT_LISTED if model.settings.weights == "soft" else MOST_LISTED),
+    )
+
+    few = others[:: len(others) // 8 + 1, None]
 
     def reduce(found: Neighbours) -> tuple[NDArray[Any], ...]:
         votes = classifier.tally(found, np.array([k]))
-        agree = (classifier.tally(found, others).winners == votes.winners).mean(axis=1)
+        if goal:
+            calls = [
+                goal.calls(each.winners[:, 0], each.shares) for each in (classifier.tally(found, size) for size in few)
+            ]
+            agree = np.mean(np.array(calls) == goal.calls(votes.winners[:, 0], votes.shares), axis=0)
+        else:
+            agree = (classifier.tally(found, others).winners == votes.winners).mean(axis=1)
         longer = found.rows.shape[1] > k
         shared = found.distances[:, k] == found.distances[:, k - 1] if longer else np.zeros(len(agree), dtype=bool)
         return (*votes, agree, shared, found.rows[:, :listed], found.distances[:, :listed])
@@ -94,20 +110,31 @@ def gather_evidence(model: Model, values: Floats, min_share: float = 0.0) -> Evi
     usual = own_distances(model)
     far = distances[:, 0] > np.percentile(usual, _USUAL, method="higher") * (1 + TOLERANCE)
     weak = called & too_weak(votes.shares.max(axis=1), min_share)
+    leaders = np.sort(np.pad(votes.shares, ((0, 0), (1, 0))), axis=1)[:, -2:]
+    margin = (
+        np.abs(votes.shares[:, goal.label] - (goal.threshold or 0)) / (2 * (goal.threshold or 0.5))
+        if goal
+        else np.diff(leaders)[:, 0] / 2
+    )
+    close = called & (margin <= _CLOSE + TOLERANCE)
+    winners = goal.calls(votes.winners[:, 0], votes.shares) if goal else votes.winners[:, 0]
     last_seat = "and the earlier took it" if model.settings.ties == "first" else "and share it"
     remarks = {
         f"not called: {why_no_neighbours(model.settings.metric, True)}": empty,
         f"not called: {why_no_neighbours(model.settings.metric, False)}": ~called & ~empty,
         f"not called: no class has {percent(min_share)} of the vote": weak,
         "tie: classes drew": votes.draws[:, 0],
+        "a close call": close & ~votes.draws[:, 0],
         "far from the training data": far,
-        f"several rows tie for the last seat {last_seat}": spread_out(called, arrays[4], False),
+        f"several rows tie for the last seat {last_seat}": spread_out(called, arrays[4], False)
+        & (model.settings.weights != "soft"),
     }
     return Evidence(
         model,
-        predicted=np.where(weak, UNCALLED, votes.winners[:, 0]),
+        predicted=np.where(weak, UNCALLED, winners),
         shares=votes.shares,
         draws=votes.draws[:, 0],
+        close=close,
         stability=spread_out(called, arrays[3], np.nan),
         far=far,
         neighbours=spread_out(called, model.rows[arrays[5]], -1),

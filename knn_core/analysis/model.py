@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from knn_core.analysis.settings import Settings, automatic_k
 from knn_core.data.dataset import Dataset
-from knn_core.data.prepare import Preparation
+from knn_core.data.prepare import Preparation, features_to_learn
 from knn_core.data.transforms import looks_like_counts, transformed
 from knn_core.distances import METRICS
 from knn_core.engine.index import Reducer
@@ -24,7 +24,7 @@ UNCALLED = -1
 
 
 def prepare(dataset: Dataset, settings: Settings, rows: Ints) -> Preparation:
-    return Preparation(dataset, rows, settings.scale, settings.top_features, settings.ranking)
+    return Preparation(dataset, rows, settings.scale, settings.top_features, settings.ranking, settings.seed)
 
 
 def why_no_neighbours(metric: str, empty: bool) -> str:
@@ -89,8 +89,10 @@ class Model:
         self, dataset: Dataset, settings: Settings, rows: Ints | None = None, preparation: Preparation | None = None
     ) -> None:
         rows = np.arange(len(dataset)) if rows is None else rows
-        self.dataset, self.settings = dataset, settings
         self.preparation = preparation or prepare(dataset, settings, rows)
+        if settings.learns_k and self.preparation.learned:
+            settings = settings.but(k=int(self.preparation.learned.k))
+        self.dataset, self.settings = dataset, settings
         self.points = self.preparation.points
         self.usable = self.answerable(self.points, self.preparation.empty)
         if not self.usable.any():
@@ -106,6 +108,12 @@ class Model:
         other.settings, other.k = settings, settings.fitting(len(self.rows)).k or 1
         other.classifier = copy(self.classifier).set_params(**settings.classifier(other.k).get_params())
         return other
+
+    @property
+    def selects(self) -> bool:
+        return bool(self.settings.top_features) or (
+            self.settings.is_learned and len(self.dataset.features) > 2 * features_to_learn(len(self.rows))
+        )
 
     def answerable(self, points: Floats, empty: Flags) -> Flags:
         return ~(empty | METRICS[self.settings.metric].undefined(points))

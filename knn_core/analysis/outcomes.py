@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from knn_core.analysis.model import UNCALLED
-from knn_core.analysis.scores import Counts, Curve, count, curve, interval, ratio, score
+from knn_core.analysis.scores import Counts, Curve, auc, count, curve, interval, ratio, score
 from knn_core.support.arrays import Floats, Ints
-from knn_core.support.wording import percent
+from knn_core.support.wording import counted, percent, quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +26,8 @@ class Outcomes:
     majority: int  # the commonest class among the training rows
     groups: Ints | None = None
     copied: int = 0  # how many are copies of training rows, if that is more than chance explains
+    found: int | None = None  # the class that is looked for, if one is
+    balanced: bool = False  # whether every class was asked to count alike
 
     @cached_property
     def counts(self) -> Counts:
@@ -33,7 +35,9 @@ class Outcomes:
 
     @cached_property
     def scores(self) -> dict[str, float]:
-        return {name: float(value) for name, value in score(self.counts).items()}
+        return {name: float(value) for name, value in score(self.counts).items()} | {
+            "auc": auc(self.truth, self.shares)
+        }
 
     @cached_property
     def interval(self) -> tuple[float, float]:
@@ -64,6 +68,10 @@ class Outcomes:
                 f"Right on {percent(self.scores['accuracy'])} of these rows, but {self.copied:,} of the "
                 f"{len(self.truth):,} are copies of training rows, so that is no guide to how it will do on new ones."
             )
+        if self.found is not None and self.counts.actual[self.found]:
+            return self._verdict_on_finding(self.found)
+        if self.balanced:
+            return self._verdict_on_balance()
         low, high = self.interval
         guess = f"always guessing the commonest class, which gets {percent(self.baseline)}"
         if self.beats_guessing:
@@ -74,6 +82,47 @@ class Outcomes:
             comparison = f"That is not clearly better than {guess}."
         accuracy = percent(self.scores["accuracy"])
         return f"Right on {accuracy} of rows it had not seen (likely {percent(low)} to {percent(high)}). {comparison}"
+
+    def _among(self, label: int) -> tuple[float, float]:
+        """The interval of a class's recall."""
+        rows = self.truth == label
+        return interval(self.predicted[rows] == label, None if self.groups is None else self.groups[rows])
+
+    def _verdict_on_finding(self, label: int) -> str:
+        right, called, actual = (int(counts[label]) for counts in self.counts)
+        low, high = self._among(label)
+        text = (
+            f"Finds {right:,} of the {actual:,} {quoted(self.classes[label])} rows that it had not seen "
+            f"(likely {percent(low, 0)} to {percent(high, 0)}), with {counted(called - right, 'false alarm')} among "
+            f"the {len(self.truth) - actual:,} others."
+        )
+        if not called:
+            return text
+        chance, calls = actual / len(self.truth), self.predicted == label
+        sure = interval(self.truth[calls] == label, None if self.groups is None else self.groups[calls])[0] > chance
+        gain = f"{right / called / chance:.1f} times as often as" if sure else "not clearly more often than"
+        return f"{text} A call is right {percent(right / called, 0)} of the time, {gain} a row picked at random."
+
+    def _verdict_on_balance(self) -> str:
+        present, mean = np.flatnonzero(self.counts.actual).tolist(), self.scores["balanced_accuracy"]
+        below = [self.counts.right[c] / self.counts.actual[c] - self._among(c)[0] for c in present]
+        beats = (
+            "clearly beats"
+            if mean - np.linalg.norm(below) / len(present) > 1 / len(present)
+            else "is not clearly better than"
+        )
+        return (
+            f"With every class counting alike, right on {percent(mean)} of rows it had not seen. "
+            f"That {beats} guessing, which gets {percent(1 / len(present))}."
+        )
+
+    def reliability(self) -> pd.DataFrame:
+        """Rows in bands by their winner's share of the vote, and how often that winner was right."""
+        share, right = self.shares.max(axis=1), self.shares.argmax(axis=1) == self.truth
+        bands = pd.DataFrame({"share": share, "right": right})[share > 0].groupby(
+            np.minimum(share[share > 0] * 10 + 1e-9, 9).astype(int)
+        )
+        return bands.mean().assign(rows=bands.size())
 
     def by_class(self) -> pd.DataFrame:
         right, predicted, actual = self.counts
@@ -102,4 +151,6 @@ class Outcomes:
             "label": names[self.truth[which]],
             "prediction": names[self.predicted[which]],
         }
-        return pd.DataFrame(columns | {"vote_share": self.shares[which].max(axis=1).round(6)})
+        return pd.DataFrame(
+            columns | {"vote_share": self.shares[np.arange(len(self.truth)), self.predicted][which].round(6)}
+        )

@@ -16,7 +16,7 @@ _PCA_CELLS = 5_000_000
 
 @dataclass(frozen=True, eq=False)
 class Plane:
-    """A prepared point is drawn at `(point @ directions.T) * units + origin`. The directions have length 1."""
+    """An encoded point is drawn at `(point @ directions.T) * units + origin`. The directions have length 1."""
 
     directions: Floats  # (2, columns)
     units: Floats  # plot units in one unit of measured distance, along each axis
@@ -34,24 +34,25 @@ class Plane:
         return point + (places - self.project(point)) / self.units @ self.directions
 
 
-def choose_plane(model: Model, axes: tuple[int, ...] | None) -> Plane:
+def choose_plane(model: Model, encoded: Floats, axes: tuple[int, ...] | None) -> Plane:
     """`axes` is a pair of features, () for PCA or None for whichever suits. A pair that is not in use falls back."""
     numeric = model.preparation.numeric.tolist()
-    if len(numeric) == model.points.shape[1] <= 2:
+    if len(numeric) == len(model.preparation.owners) <= 2:
         return _pair(model, numeric)
     if axes and axes[0] != axes[1] and set(axes) <= set(numeric):
         return _pair(model, list(axes))
-    if axes is None and 2 <= len(numeric) <= _FEW_FEATURES:
+    if axes is None and 2 <= len(numeric) <= (np.inf if model.preparation.learned else _FEW_FEATURES):
         rows = stratified_sample(model.dataset, 5_000, rows=model.rows)
-        scores = feature_scores(model.dataset, rows, "f")[numeric]
+        learned = model.preparation.learned
+        scores = learned.importance[: len(numeric)] if learned else feature_scores(model.dataset, rows, "f")[numeric]
         # A feature of only a few values would pile the points on top of each other.
         coarse = [len(np.unique(model.dataset.values[rows, feature])) < min(10, len(rows) / 3) for feature in numeric]
-        return _pair(model, sorted(numeric[column] for column in np.lexsort((-scores, coarse))[:2]))
-    return _principal(model)
+        return _pair(model, sorted(numeric[column] for column in np.lexsort((-scores, np.array(coarse)))[:2]))
+    return _principal(model, encoded)
 
 
 def _pair(model: Model, features: list[int]) -> Plane:
-    preparation, width = model.preparation, model.points.shape[1]
+    preparation, width = model.preparation, len(model.preparation.owners)
     columns = np.searchsorted(preparation.numeric, features)
     directions = np.zeros((2, width))
     directions[np.arange(len(columns)), columns] = 1
@@ -61,11 +62,11 @@ def _pair(model: Model, features: list[int]) -> Plane:
     return Plane(directions, units, origin, (across, up[0] if up else ""), tuple(features), whole=width <= 2)
 
 
-def _principal(model: Model) -> Plane:
-    numeric, width = len(model.preparation.numeric), model.points.shape[1]
+def _principal(model: Model, encoded: Floats) -> Plane:
+    numeric, width = len(model.preparation.numeric), len(model.preparation.owners)
     used = numeric if numeric >= 2 else width  # sliding a point must not leave it between two categories
     rows = stratified_sample(model.dataset, max(50, min(5_000, _PCA_CELLS // used)), rows=model.rows)
-    sample = model.points[np.searchsorted(model.rows, rows), :used]
+    sample = encoded[np.searchsorted(model.rows, rows), :used]
     centre = sample.mean(axis=0)
     sample = sample - centre
     sample /= np.abs(sample).max() or 1.0

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from knn_core.analysis.evidence import too_weak
-from knn_core.analysis.model import Model, usable, why_no_neighbours
+from knn_core.analysis.model import Model, why_no_neighbours
 from knn_core.analysis.plane import choose_plane
 from knn_core.analysis.regions import window_around
 from knn_core.analysis.settings import Settings
@@ -57,7 +57,8 @@ class Answer:
     """What a model says about the new point. Rows count within `model.rows`."""
 
     model: Model
-    point: Floats  # prepared
+    encoded: Floats  # imputed, scaled and one-hot: what is drawn
+    point: Floats  # what is measured
     why: Explanation | None
     refusal: str = ""  # why the point has no neighbours, if it has none
 
@@ -68,18 +69,20 @@ class Answer:
 class Projection:
     """Holds what does not change when K, the voting rules or the new point do."""
 
-    def __init__(self, dataset: Dataset, settings: Settings, axes: tuple[int, ...] | None) -> None:
-        self.dataset = usable(dataset, settings)
-        self.model = Model(self.dataset, settings)
-        self.plane = choose_plane(self.model, axes)
-        self.places = self.plane.project(self.model.points)
+    def __init__(self, model: Model, axes: tuple[int, ...] | None) -> None:
+        self.model, self.dataset = model, model.dataset
+        self.encoded = (
+            model.preparation.encode(self.dataset.values, model.rows)[0] if model.preparation.learned else model.points
+        )
+        self.plane = choose_plane(model, self.encoded, axes)
+        self.places = self.plane.project(self.encoded)
         self.labels: Ints = self.dataset.labels[self.model.rows]
         self.classes_present = len(self.model.classifier.classes_)
         self.window = window_around(self.places, self.plane.units)
         self.drawn = np.searchsorted(self.model.rows, stratified_sample(self.dataset, MOST_DRAWN, rows=self.model.rows))
 
     def prepared(self, values: Floats) -> Floats:
-        return self.model.preparation.apply(values[None])[0][0]
+        return self.model.preparation.encode(values[None])[0][0]
 
     def place_of(self, values: Floats, point: Floats) -> Floats:
         """Where the new point is drawn: on a feature's axis, at exactly its value."""
@@ -101,10 +104,11 @@ class Projection:
 
     def answer(self, values: Floats, settings: Settings) -> Answer:
         model = self.model.voting_by(settings)
-        points, empty = model.preparation.apply(values[None])
+        encoded, empty = model.preparation.encode(values[None])
+        points = model.preparation.embed(encoded)
         if not model.answerable(points, empty)[0]:
-            return Answer(model, points[0], None, why_no_neighbours(settings.metric, empty[0]))
-        return Answer(model, points[0], model.classifier.explain(points[0]))
+            return Answer(model, encoded[0], points[0], None, why_no_neighbours(settings.metric, empty[0]))
+        return Answer(model, encoded[0], points[0], model.classifier.explain(points[0]))
 
     def every_k(self, answer: Answer) -> dict[str, Votes]:
         """The new point's vote at each K from 1, under each metric."""
@@ -118,7 +122,7 @@ class Projection:
         """How many of the true neighbours are also among that many nearest on the screen."""
         assert answer.why is not None
         rows = answer.why.neighbors
-        return len(np.intersect1d(rows, self._nearest_on_screen(self.plane.project(answer.point), answer.model.k)))
+        return len(np.intersect1d(rows, self._nearest_on_screen(self.plane.project(answer.encoded), answer.model.k)))
 
     def _nearest_on_screen(self, place: Floats, count: int) -> Ints:
         return self._screen.kneighbors([place / self.plane.units], count)[1][0]
@@ -130,7 +134,7 @@ class Projection:
     @cached_property
     def _spans(self) -> Floats:
         preparation = self.model.preparation
-        return np.ptp(self.model.points[:, : len(preparation.numeric)], axis=0) * preparation.spread
+        return np.ptp(self.encoded[:, : len(preparation.numeric)], axis=0) * preparation.spread
 
     @cached_property
     def _every_metric(self) -> dict[str, Model]:
@@ -138,7 +142,7 @@ class Projection:
         for name in METRICS:
             if name == own.settings.metric:
                 models[name] = own
-            elif own.points.size <= _EVERY_METRIC_CELLS:
+            elif own.points.size <= _EVERY_METRIC_CELLS and not own.settings.is_learned:
                 with suppress(InputError):  # such as correlation, on one feature
                     models[name] = Model(self.dataset, own.settings.but(metric=name), preparation=own.preparation)
         return models

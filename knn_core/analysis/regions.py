@@ -52,14 +52,21 @@ def shading(model: Model, plane: Plane, point: Floats, window: Window, effort: f
     cells = np.clip(_MAP_NANOSECONDS / nanoseconds, *_MAP_CELLS) * effort
     xs, ys = grid_over(window, plane.units, min(cells, _GRID_NUMBERS / width, 100 * _MAP_NANOSECONDS / nanoseconds))
     classifier = model.classifier
-    winners, shares = vote_on_grid(classifier, xs, ys, lambda places: plane.shift(point, places), shares=True)
+    winners, shares = vote_on_grid(
+        classifier,
+        xs,
+        ys,
+        lambda places: model.preparation.embed(plane.shift(point, places)),
+        shares=True,
+        straight=not model.settings.is_learned,
+    )
     return np.where(winners == UNSURE, UNSURE, classifier.classes_[winners]), shares
 
 
 def unit_ball(model: Model, plane: Plane) -> Floats | None:
     """The outline at distance 1 from a point, relative to it, for metrics whose ball only grows with distance."""
     metric = METRICS[model.settings.metric]
-    if not metric.is_norm or not plane.free:
+    if not metric.is_norm or not plane.free or model.settings.is_learned:
         return None
     angles = np.radians(np.arange(0, 360, 3))
     rays, size = np.column_stack([np.cos(angles), np.sin(angles)]), float(np.ptp(model.points[:100])) or 1.0
@@ -70,9 +77,12 @@ def unit_ball(model: Model, plane: Plane) -> Floats | None:
 
 
 def region_within(model: Model, plane: Plane, point: Floats, radius: float, window: Window) -> Flags:
-    """Which cells of the window are within `radius` of the point, for metrics that measure angles."""
-    xs, ys = grid_over(window, plane.units, min(50_000, max(400, 500_000 / len(point))))
+    """Which cells of the window are within `radius` of the point, a region whose shape varies with the place."""
+    xs, ys = grid_over(
+        window, plane.units, min(50_000, max(400, (100_000 if model.settings.is_learned else 500_000) / len(point)))
+    )
     grid = plane.shift(point, np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2))
+    grid, point = model.preparation.embed(grid), model.preparation.embed(point[None])[0]
     inside = model.answerable(grid, np.zeros(len(grid), dtype=bool))
     inside[inside] = model.classifier.distances_from(point, grid[inside]) <= radius * (1 + 1e-9)
     return inside.reshape(len(ys), -1)

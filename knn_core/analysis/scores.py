@@ -10,14 +10,15 @@ from knn_core.support.arrays import Flags, Floats, Ints
 from knn_core.support.wording import percent
 
 SCORES = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "macro_f1": "Macro F1", "mcc": "MCC"}
+TUNING_SCORES = SCORES | {"auc": "AUC"}
 
 
 def shown_score(name: str, value: float) -> str:
-    return f"{value:.3f}" if name == "mcc" else percent(value)
+    return f"{value:.3f}" if name in ("mcc", "auc") else percent(value)
 
 
 def shown_scores(scores: dict[str, float]) -> dict[str, str]:
-    return {SCORES[name]: shown_score(name, value) for name, value in scores.items()}
+    return {TUNING_SCORES[name]: shown_score(name, value) for name, value in scores.items()}
 
 
 class Counts(NamedTuple):
@@ -107,3 +108,13 @@ def curve(positive: Flags, shares: Floats) -> Curve:
     thresholds, level = np.unique(-shares.round(9), return_inverse=True)
     found, called = np.bincount(level, positive).cumsum(), np.bincount(level).cumsum()
     return Curve(-thresholds, ratio(found, found[-1]), found / called, ratio(called - found, called[-1] - found[-1]))
+
+
+def auc(truth: Ints, shares: Floats) -> float:
+    """The area under the ROC curve of each class against the rest, averaged over the classes that have one."""
+    present = np.unique(truth)
+    return (
+        float(np.mean([curve(truth == c, shares[:, c]).auc for c in present[len(present) == 2 :]]))
+        if len(present) > 1
+        else 0.5
+    )

@@ -3,16 +3,19 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from knn_core.analysis.scores import SCORES
+from knn_core.analysis.scores import TUNING_SCORES
 from knn_core.classifier import KNNClassifier
 from knn_core.data.dataset import Dataset
 from knn_core.data.scaling import SCALINGS
 from knn_core.data.selection import RANKINGS
-from knn_core.data.transforms import TRANSFORMS
+from knn_core.data.transforms import TRANSFORMS, suited_transform
 from knn_core.distances import METRICS
 from knn_core.support.errors import InputError
 from knn_core.support.inputs import as_ks, check_choice, check_k, check_p
 from knn_core.voting import TIES, WEIGHTINGS
+
+BY_HAND = {"k", "metric", "weights", "scale", "top_features"}  # naming any of these asks for textbook KNN
+_GENES = 200  # fewer features than this are seldom of one kind, which a logarithm of them all supposes
 
 CHOICES = {
     "metric": tuple(METRICS),
@@ -59,8 +62,17 @@ class Settings:
         return self if self.k is None or self.k <= max(1, rows) else self.but(k=max(1, rows))
 
     @property
+    def learns_k(self) -> bool:
+        """Soft votes fade with distance, so learning their scale also settles how many neighbours matter."""
+        return self.k is None and self.is_learned and self.weights == "soft"
+
+    @property
+    def is_learned(self) -> bool:
+        return SCALINGS[self.scale].learns
+
+    @property
     def preparation(self) -> tuple[Any, ...]:
-        return self.scale, self.transform, self.top_features, self.ranking
+        return self.scale, self.transform, self.top_features, self.ranking, self.seed * self.is_learned
 
     def classifier(self, k: int) -> KNNClassifier:
         return KNNClassifier(k, self.metric, self.p, self.weights, self.ties, self.balance)
@@ -96,7 +108,7 @@ class Grid:
     def __post_init__(self) -> None:
         as_ks(self.ks)
         as_ks([self.steady or 1])
-        check_choice("score", self.score, SCORES)
+        check_choice("score", self.score, TUNING_SCORES)
         if not 0 <= self.leeway <= 10:
             raise InputError("The leeway must be from 0 to 10 standard errors.")
         for name, values in self.swept.items():
@@ -121,6 +133,14 @@ class Grid:
             "top_features": self.top_features,
         }
         return {name: values for name, values in axes.items() if values}
+
+
+def automatic(dataset: Dataset) -> Settings:
+    return Settings(
+        scale="learned",
+        weights="soft",
+        transform=suited_transform(dataset) if len(dataset.features) > _GENES else "none",
+    )
 
 
 def automatic_k(settings: Settings, dataset: Dataset) -> Grid:

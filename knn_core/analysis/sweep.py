@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from knn_core.analysis.model import UNCALLED, Model, prepare, spread_out
-from knn_core.analysis.scores import SCORES, Counts, count, score
+from knn_core.analysis.scores import SCORES, Counts, auc, count, score
 from knn_core.analysis.settings import Grid, Settings
 from knn_core.analysis.splits import Folds, Split, given_folds, make_folds, stratified_sample
 from knn_core.data.dataset import Dataset
@@ -116,21 +116,29 @@ def sweep_parts(
         return train, preparation, test[tested[test]], preparation.apply(dataset.values, test[tested[test]])
 
     def fold_counts(variant: Settings) -> Iterator[Counts]:
-        if folds.one_row_each and _learns_nothing(dataset, variant):
+        shares.clear()
+        if folds.one_row_each and _learns_nothing(dataset, variant) and grid.score != "auc":
             yield _leave_one_out(Model(dataset, variant, folds.rows), voting)
             return
         for fold in range(folds.count):
             with progress.step(fold, folds.count):
                 train, preparation, test, points = prepared(variant.scale, variant.top_features, fold)
-                counts = _count(Model(dataset, variant, train, preparation), test, points, voting)
+                counts = _count(model := Model(dataset, variant, train, preparation), test, points, voting)
+                if grid.score == "auc" and len(test):
+                    shares.append((dataset.labels[test], _shares(model, points, voting)))
             if len(test):
                 yield counts
 
     failures = []
+    shares: list[tuple[Ints, Floats]] = []  # of each fold, if they are needed
     for number, variant in enumerate(variants):
         try:
             with progress.step(number, len(variants)):
                 scores = _pooled(fold_counts(variant), spread=not folds.one_row_each)
+                if shares:
+                    truth, pooled = map(np.concatenate, zip(*shares, strict=True))
+                    scores["auc"] = np.array([auc(truth, each) for each in pooled.transpose(1, 0, 2)])
+                    scores["auc_sd"] = np.full(pooled.shape[1], np.nan)
                 if training:
                     scores |= _training_scores(Model(dataset, variant, folds.rows), voting)
         except InputError as error:  # one metric that cannot measure this data should not stop the others
@@ -196,6 +204,22 @@ def _every_vote(model: Model, voting: _Voting) -> tuple[int, Reducer]:
 def _count(model: Model, rows: Ints, points: tuple[Floats, Flags], voting: _Voting) -> Counts:
     called, (winners,) = model.search(*points, *_every_vote(model, voting))
     return count(model.dataset.labels[rows], spread_out(called, winners, UNCALLED), len(model.dataset.classes))
+
+
+def _shares(model: Model, points: tuple[Floats, Flags], voting: _Voting) -> Floats:
+    """Of shape (rows, settings, classes)."""
+    classifier, sizes = model.classifier, np.minimum(voting.ks, len(model.rows))
+
+    def every_share(found: Neighbours) -> tuple[Any]:
+        shares = np.zeros(
+            (len(found.rows), len(voting.weightings) * len(sizes), len(model.dataset.classes)), np.float32
+        )
+        for place, (weights, k) in enumerate(product(voting.weightings, sizes)):
+            shares[:, place, classifier.classes_] = classifier.tally(found, np.array([k]), weights).shares
+        return (shares,)
+
+    called, (shares,) = model.search(*points, int(sizes[-1]), every_share)
+    return spread_out(called, shares, 0.0)
 
 
 def _training_scores(model: Model, voting: _Voting) -> Columns:

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from knn_core.analysis.scores import SCORES
+from knn_core.analysis.scores import TUNING_SCORES
 from knn_core.analysis.settings import Grid
 from knn_core.cli import printing
 from knn_core.cli.launcher import launch
@@ -86,7 +86,7 @@ def inspect(as_json: bool, **options: Any) -> None:
 @model_options
 @split_option
 @click.option("--max-k", type=click.IntRange(1, 10_000), default=50, metavar="N", help="The largest K to try. [50]")
-@click.option("--score", type=click.Choice(list(SCORES)), default="accuracy", help="What to rank by. [accuracy]")
+@click.option("--score", type=click.Choice(list(TUNING_SCORES)), default="accuracy", help="What to rank by. [accuracy]")
 @click.option("--full", is_flag=True, help=f"Use every row, even beyond {TUNING_SAMPLE:,}.")
 @click.option("-o", "--output", metavar="NAME.knnlab", help="Also save a project with the best settings.")
 def tune(as_json: bool, max_k: int, score: str, full: bool, output: str | None, **options: Any) -> None:
@@ -96,7 +96,7 @@ def tune(as_json: bool, max_k: int, score: str, full: bool, output: str | None, 
     """
     usual = {"k": "auto", "metric": "euclidean,manhattan", "weights": "uniform,distance"}
     asked = {name: options.pop(name) for name in (*usual, "scale", "top_features")}
-    project = project_from(options)
+    project = project_from(options, k="auto")
     usual |= {"scale": project.settings.scale, "top_features": str(project.settings.top_features or "all")}
     lists = {name: (text or usual[name]).split(",") for name, text in asked.items()}
     ks = [whole_number(text, "--k", "auto") for text in lists["k"]]

@@ -51,7 +51,12 @@ table_options = _together(
 )
 
 model_options = _together(
-    click.option("--k", metavar="N|auto", help="How many neighbours vote. [auto]"),
+    click.option(
+        "--k",
+        metavar="N|auto",
+        help="How many neighbours vote. This, --metric, --weights, --scale or --top-features makes it textbook KNN, "
+        "not the automatic model. [auto]",
+    ),
     click.option("--metric", metavar="NAME", help=f"{', '.join(CHOICES['metric'])}. [euclidean]"),
     click.option("--p", type=float, help=f"Minkowski's power. [{Settings.p:g}]"),
     _one_of("--weights", "weights", "Whether nearer rows count more."),
@@ -61,6 +66,8 @@ model_options = _together(
     _one_of("--transform", "transform", "A logarithm, for counts."),
     click.option("--top-features", metavar="N", help="Keep the N best features, chosen inside each fold. [all]"),
     _one_of("--rank-by", "ranking", "What makes a feature best."),
+    click.option("--find", metavar="CLASS", help="Look for this class, and call it from a share of the vote up."),
+    click.option("--threshold", type=click.FloatRange(0, 1), metavar="SHARE", help="That share. [chosen in the folds]"),
     click.option("--seed", type=click.IntRange(0), metavar="N", help="Seed of the folds. [0]"),
 )
 

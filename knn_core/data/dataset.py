@@ -85,6 +85,11 @@ class Dataset:
     def row_keys(self) -> Keys:
         return keys_of_rows(self.values)
 
+    @cached_property
+    def learned(self) -> dict[Any, Any]:
+        """The scalings that were learned from sets of these rows, which are small to keep and slow to make."""
+        return {}
+
     def take(self, rows: NDArray[Any]) -> "Dataset":
         """These rows only. They keep their IDs, and every class keeps its position."""
         arrays = {name: array[rows] for name in _BY_ROW if (array := getattr(self, name)) is not None}

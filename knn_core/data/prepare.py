@@ -3,19 +3,27 @@
 Everything is learned from the training rows alone.
 """
 
+import hashlib
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from knn_core.data.dataset import Dataset
+from knn_core.data.learning.learned import MOST_CELLS, MOST_ROWS, Learned, in_order_of_content, learn
 from knn_core.data.scaling import SCALINGS
 from knn_core.data.selection import top_features
 from knn_core.support.arrays import Flags, Floats, Ints
 from knn_core.support.errors import InputError
 from knn_core.support.limits import MAX_MAGNITUDE
 
-_MISSING = -2.0  # a missing category is a category of its own
+_MOST_KEPT = 40  # learned scalings for one dataset
+_MISSING = np.inf  # a missing category is a category of its own
+
+
+def features_to_learn(rows: int) -> int:
+    """Among far more features than this, learning starts from the most telling."""
+    return int(np.clip(rows / 2, 60, 400))
 
 
 def _columns(values: Floats, rows: Ints | None, columns: Ints) -> Floats:
@@ -29,12 +37,22 @@ class Preparation:
     """Learns how to make points from some training rows, and keeps those rows' own `points`.
 
     A point has a column for each feature in `numeric`, then one for each pair of `categorical` and `codes`.
+    Under learned scaling those `encoded` columns are then bent and weighted, and a column for each blend follows.
     """
 
     FITTED = ("numeric", "medians", "centre", "spread", "categorical", "codes")
 
-    def __init__(self, dataset: Dataset, rows: Ints, scale: str, top: int | None = None, ranking: str = "f") -> None:
+    def __init__(
+        self, dataset: Dataset, rows: Ints, scale: str, top: int | None = None, ranking: str = "f", seed: int = 0
+    ) -> None:
         self._values, self._rows = dataset.values, rows
+        self.learned: Learned | None = None
+        if (
+            (learns := SCALINGS[scale].learns)
+            and top is None
+            and len(dataset.features) > 2 * (most := features_to_learn(len(rows)))
+        ):
+            top = most
         used = np.arange(len(dataset.features)) if top is None else np.sort(top_features(dataset, rows, top, ranking))
         is_text = np.array([dataset.features[j] in dataset.categories for j in used] if dataset.categories else False)
         is_text = np.broadcast_to(is_text, used.shape)
@@ -50,32 +68,59 @@ class Preparation:
         self.spread = np.where(spread > 0, spread, 1.0)
 
         # One column for each category that the training rows have.
-        seen = [np.unique(np.nan_to_num(dataset.values[rows, j], nan=_MISSING)) for j in used[is_text]]
-        self.categorical = np.repeat(used[is_text], [len(codes) for codes in seen]).astype(np.int64)
-        self.codes = np.concatenate([[], *seen])
+        seen = [np.unique(np.fmin(dataset.values[rows, j], _MISSING)) for j in used[is_text]]
+        gappy = self.numeric[gaps.any(axis=0) & learns]  # that a number is missing may tell something too
+        self.categorical = np.r_[np.repeat(used[is_text], [len(codes) for codes in seen]), gappy].astype(np.int64)
+        self.codes = np.concatenate([[], *seen, np.full(len(gappy), _MISSING)])
         if not len(self.owners):
             raise InputError("The training rows have no values to measure.")
-        self.points, self.empty = self._finish(numbers, gaps, dataset.values, rows)
+        if learns:
+            key = (hashlib.sha256(rows.tobytes()).digest(), top, ranking, seed)
+            self.learned = dataset.learned.get(key) or self._learn(dataset, numbers, seed)
+            if len(dataset.learned) < _MOST_KEPT:
+                dataset.learned[key] = self.learned
+        encoded, self.empty = self._finish(numbers, gaps, dataset.values, rows)
+        self.points = self.embed(encoded)
+
+    def _learn(self, dataset: Dataset, numbers: Floats, seed: int) -> Learned:
+        """From the raw numbers, which no order of the rows can round differently."""
+        order = in_order_of_content(dataset.row_keys[self._rows], dataset.labels[self._rows], seed)
+        order = order[: np.clip(MOST_CELLS // len(self.owners), 1_000, MOST_ROWS)]
+        rows = self._rows[order]
+        groups = rows if dataset.groups is None else dataset.groups[rows]
+        flags = self._flags(dataset.values, rows)[0].astype(float)
+        learned = learn(numbers[order], flags, self.categorical, dataset.labels[rows], groups, seed)
+        sizes, extra = np.diff(learned.starts), (0, len(self.codes))
+        centre, spread = np.pad(self.centre, extra), np.pad(self.spread, extra, constant_values=1)
+        return learned._replace(knots=(learned.knots - centre.repeat(sizes)) / spread.repeat(sizes))
 
     @property
     def owners(self) -> Ints:
-        """The feature behind each column of a point."""
+        """The feature behind each encoded column."""
         return np.concatenate([self.numeric, self.categorical])
 
     def fitted(self) -> dict[str, NDArray[Any]]:
         """All that was learned, from which `restored` makes the same points on any machine."""
         self._learn_medians(np.isnan(self.medians))
-        return {name: getattr(self, name) for name in self.FITTED}
+        return {name: getattr(self, name) for name in self.FITTED} | (self.learned._asdict() if self.learned else {})
 
     @classmethod
     def restored(cls, dataset: Dataset, fitted: dict[str, NDArray[Any]]) -> "Preparation":
         preparation = cls.__new__(cls)
-        vars(preparation).update(fitted, _values=dataset.values, _rows=None)
+        vars(preparation).update({name: fitted[name] for name in cls.FITTED}, _values=dataset.values, _rows=None)
+        preparation.learned = Learned(*map(fitted.__getitem__, Learned._fields)) if "knots" in fitted else None
         preparation.points, preparation.empty = preparation.apply(dataset.values)
         return preparation
 
     def apply(self, values: Floats, rows: Ints | None = None) -> tuple[Floats, Flags]:
         """Points for these rows, and which of the rows have no value in any feature that is used."""
+        encoded, empty = self.encode(values, rows)
+        return self.embed(encoded), empty
+
+    def embed(self, encoded: Floats) -> Floats:
+        return encoded if self.learned is None else self.learned.apply(encoded)
+
+    def encode(self, values: Floats, rows: Ints | None = None) -> tuple[Floats, Flags]:
         numbers = _columns(values, rows, self.numeric)
         gaps = np.isnan(numbers)
         self._impute(numbers, gaps)
@@ -100,7 +145,18 @@ class Preparation:
         empty: Any = gaps.all(axis=1) if gaps[:, :1].any() or not gaps.size else np.zeros(len(gaps), dtype=bool)
         if not len(self.codes):
             return numbers, empty
+        flags, all_missing = self._flags(values, rows)
+        return np.hstack([numbers, flags]), empty & all_missing
+
+    def _flags(self, values: Floats, rows: Ints | None) -> tuple[Flags, Flags]:
         features, feature_of_code = np.unique(self.categorical, return_inverse=True)
-        codes = np.nan_to_num(_columns(values, rows, features), nan=_MISSING, copy=False)
-        points = np.hstack([numbers, codes.take(feature_of_code, axis=1) == self.codes])
-        return points, empty & (codes == _MISSING).all(axis=1)
+        codes = np.fmin(_columns(values, rows, features), _MISSING)
+        return codes.take(feature_of_code, axis=1) == self.codes, (codes == _MISSING).all(axis=1)
+
+    def importance(self) -> tuple[Ints, Floats]:
+        """Under learned scaling, the features in use, those that count most first, and their parts of the whole."""
+        assert self.learned is not None
+        features, owner = np.unique(self.owners, return_inverse=True)
+        parts = np.bincount(owner, self.learned.importance)
+        order = np.argsort(-parts, kind="stable")
+        return features[order], parts[order] / (parts.sum() or 1.0)

@@ -29,9 +29,11 @@ class Scaling(NamedTuple):
     title: str
     summary: str  # how a list of settings says it
     fit: Callable[[Floats], tuple[Floats, Floats]]  # training rows -> what to subtract from each column, and divide by
+    learns: bool = False  # whether weights are then learned from the labels
 
 
 SCALINGS = {
+    "learned": Scaling("Learned from the labels", "learned weights", mean_and_deviation, learns=True),
     "standard": Scaling("Standard (mean 0, SD 1)", "standard scaling", mean_and_deviation),
     "minmax": Scaling("Min-max (0 to 1)", "minmax scaling", lambda rows: (rows.min(axis=0), np.ptp(rows, axis=0))),
     "robust": Scaling("Robust (median, IQR)", "robust scaling", median_and_iqr),

@@ -7,7 +7,12 @@ from knn_core.support.arrays import Floats
 from knn_core.support.errors import InputError
 from knn_core.support.wording import quoted
 
-TRANSFORMS = {"none": "None", "log2": "log2(x + 1)", "log-cpm": "Log counts per million"}
+TRANSFORMS = {
+    "none": "None",
+    "log2": "log2(x + 1)",
+    "log-cpm": "Log counts per million",
+    "asinh": "asinh(x / the row's median)",
+}
 
 
 def transformed(values: Floats, dataset: Dataset, transform: str) -> Floats:
@@ -15,6 +20,9 @@ def transformed(values: Floats, dataset: Dataset, transform: str) -> Floats:
     if transform == "none":
         return values
     numeric = np.array([name not in dataset.categories for name in dataset.features])
+    if transform == "asinh":  # a logarithm that allows the negative values of raw array intensities
+        usual = np.median(np.nan_to_num(np.abs(values[:, numeric])), axis=1, keepdims=True)
+        return np.arcsinh(values / np.where(usual > 0, usual, 1), out=values.copy(), where=numeric)
     if (negative := (values < 0).any(axis=0) & numeric).any():
         raise InputError(
             f"{TRANSFORMS[transform]} needs values of 0 or more, but {quoted(dataset.features[negative.argmax()])} "
@@ -27,10 +35,16 @@ def transformed(values: Floats, dataset: Dataset, transform: str) -> Floats:
     return np.log2(counts + 1, out=values.copy(), where=numeric)
 
 
-def looks_like_counts(dataset: Dataset) -> bool:
-    """Whether there are many features, all unlogged: none negative, and a few far above the rest."""
+def suited_transform(dataset: Dataset) -> str:
+    """A logarithm, if there are many features and a few of their values are far above the rest."""
     if len(dataset.numeric) < 100 or not len(dataset):
-        return False
-    sample = dataset.values[:: len(dataset) // 20 + 1]
+        return "none"
+    sample = dataset.values[np.argsort(dataset.row_keys)[:20]]
     sample = sample[~np.isnan(sample)]
-    return bool(sample.size and sample.min() >= 0 and sample.max() > max(1000, 30 * np.median(sample)))
+    if not sample.size or sample.max() <= max(1000, 30 * np.median(np.abs(sample))):
+        return "none"
+    return "asinh" if np.fmin.reduce(dataset.values, axis=None) < 0 else "log2" if (sample % 1).any() else "log-cpm"
+
+
+def looks_like_counts(dataset: Dataset) -> bool:
+    return suited_transform(dataset) in ("log2", "log-cpm")

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from knn_core.analysis.settings import Grid
 from knn_core.data.generators import Recipe
-from knn_core.project.built_in import usual_settings
+from knn_core.project.built_in import textbook_settings
 from knn_core.project.files import Files
 from knn_core.project.options import Options, changed
 from knn_core.project.project import Project
@@ -30,7 +30,7 @@ def script(project: Project, job: str, python: str | None = None) -> str:
     source, saved, dataset = project.source, project.saved, project.unedited
     purpose = "new" if job == "classify" else "test" if project.split.kind == "file" else ""
     tables: dict[str, Source | None] = {purpose: getattr(project, purpose)} if purpose else {}
-    usual = Project(Recipe(), dataset, dataset, usual_settings(project.data)).options
+    usual = Project(Recipe(), dataset, dataset, textbook_settings(project.data)).options
     known: Options = {}
     if saved and isinstance(saved.source, Files) and isinstance(source, Files):
         start, usual = f"Project.open({saved.name!r}).but", saved.options
@@ -39,12 +39,14 @@ def script(project: Project, job: str, python: str | None = None) -> str:
         start, usual, known = f"Project.open({saved.name!r}).but", saved.options, saved.seconds
     elif isinstance(source, Recipe):
         recipe = "".join(f", {name}={value!r}" for name, value in changed(source, Recipe(source.data)).items())
-        start = f"Project.built_in({source.data!r}{recipe}).but"
+        start = f"Project.built_in({source.data!r}{recipe}, k={usual['k'] or 'auto'!r}).but"
     else:
         start, usual = "Project.open", usual | vars(ReadOptions()) | vars(Choices())
         tables = {"table": source.training, "labels": source.sample_sheet} | tables
 
     options = {name: value for name, value in project.options.items() if value != usual[name]}
+    if start == "Project.open":  # naming K starts from textbook KNN, whatever the defaults
+        options["k"] = project.settings.k or "auto"
     if project.tuned and "tuned" in options:
         options["tuned"] = changed(project.tuned, Grid())
     arguments = _tables({role: table for role, table in tables.items() if table != known.get(role)})

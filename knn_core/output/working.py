@@ -5,9 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 
+from knn_core.analysis.model import Model
 from knn_core.analysis.projection import Answer
 from knn_core.distances import METRICS
-from knn_core.support.arrays import Floats
+from knn_core.support.arrays import Floats, Ints
 from knn_core.support.wording import listed, number, percent
 from knn_core.voting import WEIGHTINGS
 
@@ -25,10 +26,19 @@ def _term(value: float) -> str:
     return f"({_tex(value)})" if value < 0 else _tex(value)
 
 
+def _leading(model: Model) -> Ints:
+    """A point's columns in the order that they are written in: learned ones start with the blends, then by weight."""
+    columns, learned = np.arange(model.points.shape[1]), model.preparation.learned
+    return np.r_[columns[len(learned.slopes) :], np.argsort(-learned.importance)] if learned else columns
+
+
 def formula(answer: Answer, row: int, distance: float) -> str:
     """The metric's formula from the new point to one training row, with their numbers filled in."""
     model = answer.model
     a, b = model.classifier.space_.transform(np.array([answer.point, model.points[row]]))
+    a, b = (
+        row[_leading(model)] if model.preparation.learned and len(a) == model.points.shape[1] else row for row in (a, b)
+    )
 
     def series(pattern: re.Match[str]) -> str:
         term, joint = (pattern[1][:-1], ", ") if pattern[1].endswith(",") else (pattern[1], " + ")
@@ -45,10 +55,14 @@ def scaling(answer: Answer, values: Floats) -> list[tuple[str, str]]:
     if model.settings.scale == "none":
         return []
     lines = []
-    for column, feature in enumerate(preparation.numeric[:_MOST_TERMS]):
-        centre, spread, scaled = preparation.centre[column], preparation.spread[column], answer.point[column]
+    for column in _leading(model)[_leading(model) < len(preparation.numeric)][:_MOST_TERMS]:
+        feature, centre, spread = preparation.numeric[column], preparation.centre[column], preparation.spread[column]
+        scaled = answer.encoded[column]
         value = scaled * spread + centre if np.isnan(values[feature]) else values[feature]
         sum_ = rf"\frac{{{_tex(value)} - {_term(centre)}}}{{{_tex(spread)}}} = {_tex(scaled)}"
+        if learned := preparation.learned:
+            weight = _tex(round(learned.slopes[column], 2))
+            sum_ += rf" \xrightarrow{{\text{{weight }} {weight}}} {_tex(answer.point[column])}"
         lines.append((model.dataset.features[feature], sum_))
     return lines
 

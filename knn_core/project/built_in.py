@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from knn_core.analysis.settings import Settings
+from knn_core.analysis.settings import Settings, automatic
 from knn_core.data.dataset import Dataset
 from knn_core.data.generators import GENERATORS, RANGES, Recipe, generate
 from knn_core.data.samples import SAMPLES, load_sample
@@ -28,9 +28,17 @@ _COUNTERS = ("id", "row", "no", "no.", "#")
 _VARIABLE = re.compile(r"([a-hx-z]|feature|column)[ _]?\d*", re.IGNORECASE)
 
 
-def usual_settings(data: str) -> Settings:
+def is_real(data: str) -> bool:
+    return data == UPLOAD or data in SAMPLES
+
+
+def usual_settings(data: str, dataset: Dataset) -> Settings:
+    return automatic(dataset) if is_real(data) else textbook_settings(data)
+
+
+def textbook_settings(data: str) -> Settings:
     """Real tables mix units, so they are scaled and get an automatic K. Teaching data is measured as drawn."""
-    if data == UPLOAD or data in SAMPLES or data == "expression":
+    if is_real(data) or data == "expression":
         return Settings()
     return Settings(k=3 if data in ("ten_points", "canvas", TYPED) else 7, scale="none")
 

@@ -8,10 +8,11 @@ import pandas as pd
 
 from knn_core.analysis.choosing import MOST_TESTED
 from knn_core.analysis.evidence import Evidence, gather_evidence
+from knn_core.analysis.finding import Goal
 from knn_core.analysis.model import UNCALLED, Model, at_the_limit, outvoted
 from knn_core.data.dataset import NewRows
 from knn_core.data.transforms import transformed
-from knn_core.project.evaluation import Evaluation
+from knn_core.project.evaluation import Evaluation, about_finding
 from knn_core.project.testing import score_test_rows
 from knn_core.support.arrays import Floats
 from knn_core.support.notes import METHOD, Note, noted
@@ -49,19 +50,20 @@ class Classification:
         return pd.concat([theirs, ours.add_prefix(prefix)], axis=1)
 
 
-def classify(model: Model, new: NewRows, min_share: float = 0.0, automatic: bool = False) -> Classification:
-    """`automatic` says that the model's K was chosen from the data."""
+def classify(model: Model, new: NewRows, min_share: float, goal: Goal | None, automatic: bool) -> Classification:
+    """`automatic` says that the model's K was chosen by cross-validation."""
     dataset, settings = model.dataset, model.settings
     values = transformed(new.values, dataset, settings.transform)
-    evidence = gather_evidence(model, values, min_share)
+    evidence = gather_evidence(model, values, min_share, goal)
     scored = f", scoring {MOST_TESTED:,} of the rows" if len(dataset) > MOST_TESTED else ""
     remarks = (
         [f"K = {settings.k} was chosen by cross-validation{scored}.", *at_the_limit(dataset, settings)]
         if automatic
         else []
     )
+    remarks += about_finding(dataset, settings, goal)
     warnings = outvoted(dataset, settings)
     if uncalled := int(np.sum(evidence.predicted == UNCALLED)):
         warnings.append(f"{counted(uncalled, 'new row')} stayed uncalled; the note column says why.")
     notes = dataset.notes + new.notes + noted(METHOD, remarks) + noted(METHOD, warnings, warning=True)
-    return Classification(new, values, evidence, notes, score_test_rows(evidence, new, values, notes))
+    return Classification(new, values, evidence, notes, score_test_rows(evidence, new, values, notes, goal))

@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 
 from knn_core.analysis.choosing import Choice, choose
-from knn_core.analysis.model import UNCALLED, Model, at_the_limit, outvoted
+from knn_core.analysis.finding import Goal, rare_class
+from knn_core.analysis.model import UNCALLED, Model, at_the_limit, outvoted, prepare
 from knn_core.analysis.outcomes import Outcomes
 from knn_core.analysis.settings import Grid, Settings, automatic_k
 from knn_core.analysis.splits import Split, make_folds
 from knn_core.data.dataset import Dataset
 from knn_core.data.selection import feature_scores
+from knn_core.engine.threads import in_threads
 from knn_core.support import progress
 from knn_core.support.arrays import Floats, Ints
 from knn_core.support.errors import InputError
@@ -72,15 +74,25 @@ class Evaluation:
         return table.sort_values(["folds", "F on all rows"], ascending=False)
 
 
+def grid_inside_folds(dataset: Dataset, settings: Settings, tuned: Grid | None) -> Grid | None:
+    """What each fold must choose for itself, if anything."""
+    return None if settings.learns_k else automatic_k(settings, dataset) if settings.k is None else tuned
+
+
 def cross_validate(
-    dataset: Dataset, settings: Settings, split: Split, tuned: Grid | None, automatic: Callable[[], Choice]
+    dataset: Dataset,
+    settings: Settings,
+    split: Split,
+    tuned: Grid | None,
+    goal: Goal | None,
+    automatic: Callable[[], Choice],
 ) -> Evaluation:
     """Scores on held-out rows of a usable dataset. `automatic` gives the K that all the rows choose.
 
     If K is automatic, or the settings were picked from the grid `tuned`, the choice is made again inside every
     fold, so that no row helps to choose the settings that it is scored with.
     """
-    asked, grid = settings, automatic_k(settings, dataset) if settings.k is None else tuned
+    asked, grid = settings, grid_inside_folds(dataset, settings, tuned)
     folds = make_folds(dataset, split, settings.seed)
     notes = dataset.notes + folds.notes
     if settings.k is not None:
@@ -92,6 +104,12 @@ def cross_validate(
     rows = folds.tested
     predicted, shares = np.empty(len(rows), dtype=np.int64), np.empty((len(rows), len(dataset.classes)))
     chosen_in, steps = np.zeros(len(dataset.features), dtype=np.int64), folds.count + (grid is not None)
+    if settings.is_learned and not grid and folds.count <= 10:  # each is kept by the dataset, for the loop below
+        in_threads(
+            lambda fold: prepare(dataset, settings, folds.train(fold)).learned,
+            range(folds.count),
+            lambda _: progress.report(0),
+        )
     for fold in range(folds.count):
         train, test = folds.train(fold), folds.test(fold)
         with progress.step(fold, steps):
@@ -102,12 +120,24 @@ def cross_validate(
                 votes = model.predict(dataset.values, test)
         places = np.searchsorted(rows, test)
         predicted[places], shares[places] = votes.winners[:, 0], votes.shares
+        if goal:
+            with progress.stage((fold + 1) / steps, (fold + 1) / steps):
+                predicted[places] = goal.settled(dataset, inside, train).calls(predicted[places], votes.shares)
         chosen_in[np.unique(model.preparation.owners)] += 1
 
     groups = None if dataset.groups is None or dataset.tested is not None else dataset.groups[rows]
     majority = int(dataset.class_sizes.argmax())
     outcomes = Outcomes(
-        dataset.classes, dataset.row_ids[rows], dataset.labels[rows], predicted, shares, majority, groups
+        dataset.classes,
+        dataset.row_ids[rows],
+        dataset.labels[rows],
+        predicted,
+        shares,
+        majority,
+        groups,
+        0,
+        goal and goal.label,
+        settings.balance,
     )
     nesting = ""
     if grid is not None:
@@ -117,14 +147,30 @@ def cross_validate(
         if settings.k is None:
             settings = choice.settings
             notes += noted(METHOD, at_the_limit(dataset, settings))
+    elif settings.learns_k:
+        settings = settings.but(k=model.k)
+        nesting = "The weights and K were learned afresh inside each fold, blind to the rows being scored."
+    notes += noted(METHOD, about_finding(dataset, settings, goal))
     notes += noted(METHOD, [*outvoted(dataset, settings), *_shortcomings(dataset, outcomes)], warning=True)
     method = _describe(split, folds.count, len(rows), dataset)
     with progress.stage(1, 1):
         asides = (*_if_shuffled(dataset, asked, grid, outcomes), *_without_giveaways(dataset, asked, split, tuned))
-    selected = chosen_in if settings.top_features else None
+    selected = chosen_in if model.selects else None
     return Evaluation(
         dataset, settings, outcomes, rows, dataset.values, method, notes, nesting, selected, folds.count, asides
     )
+
+
+def about_finding(dataset: Dataset, settings: Settings, goal: Goal | None) -> list[str]:
+    if goal is None:
+        rare = None if settings.balance else rare_class(dataset)
+        return (
+            [f"{quoted(rare)} is rare, so it seldom wins a vote. To find more of it, name it as the class to find."]
+            if rare
+            else []
+        )
+    share = "a share that each fold chose" if goal.threshold is None else percent(goal.threshold)
+    return [f"{quoted(dataset.classes[goal.label])} is called from {share} of the vote up."]
 
 
 def _describe(split: Split, folds: int, rows: int, dataset: Dataset) -> str:
@@ -147,8 +193,16 @@ def _if_shuffled(dataset: Dataset, settings: Settings, grid: Grid | None, outcom
     """What ignoring the groups would claim, if that is clearly more. A sample of the rows is enough to tell."""
     if dataset.groups is None or dataset.tested is not None:
         return []
-    tried = Grid((1, 3, 5, 9, 15)) if grid else Grid((settings.fitting(len(dataset) // 2).k or 1,))
-    shuffled = choose(dataset.shuffled(), settings, tried, most_tested=_SHUFFLED_ROWS).peak or 0
+    tried = Grid((1, 3, 5, 9, 15)) if grid or not settings.k else Grid((settings.fitting(len(dataset) // 2).k or 1,))
+    shuffled = (
+        choose(
+            dataset.shuffled(),
+            settings.but(scale="standard") if settings.is_learned else settings,
+            tried,
+            most_tested=_SHUFFLED_ROWS,
+        ).peak
+        or 0
+    )
     if shuffled < max(outcomes.scores["accuracy"] + 0.05, min(0.9, outcomes.interval[1])):
         return []
     own = (
@@ -162,7 +216,9 @@ def _without_giveaways(dataset: Dataset, settings: Settings, split: Split, tuned
     if 0 < len(names) < len(dataset.features):
         with suppress(InputError):
             rest = replace(dataset.without(names), giveaways=())
-            accuracy = cross_validate(rest, settings, split, tuned, lambda: Choice(settings, None)).scores["accuracy"]
+            accuracy = cross_validate(rest, settings, split, tuned, None, lambda: Choice(settings, None)).scores[
+                "accuracy"
+            ]
             return [f"Without {named(names)}, which alone gives the label away, it gets {percent(accuracy)}."]
     return []
 

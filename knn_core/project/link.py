@@ -16,19 +16,19 @@ from urllib.parse import urlencode
 from knn_core.analysis.settings import Grid, Settings
 from knn_core.analysis.splits import Split
 from knn_core.data.generators import GENERATORS, RANGES, Recipe
-from knn_core.project.built_in import TYPED, usual_settings
+from knn_core.project.built_in import TYPED, textbook_settings, usual_settings
 from knn_core.project.options import Options, changed, grid_from
 from knn_core.project.project import Project
 from knn_core.support.errors import InputError
 from knn_core.support.limits import MAX_FEATURES, MAX_LINK_CHARACTERS, MAX_LINK_UNPACKED_BYTES, MAX_ROWS
 
-VERSION = "1"
+VERSION = "2"  # in version 1, real samples start as textbook KNN
 
 Query = Mapping[str, str]
 
 _SETTING_NAMES = {field.name: field.name for field in fields(Settings)} | {"seed": "fold_seed"}
 _SETTING_RANGES = {"k": (1, MAX_ROWS), "p": (1.0, 100.0), "top_features": (1, MAX_FEATURES), "seed": RANGES["seed"]}
-_OTHER_RANGES = {"folds": (2, 50), "parts": (2, 50), "min_share": (0.0, 1.0)}
+_OTHER_RANGES = {"folds": (2, 50), "parts": (2, 50), "min_share": (0.0, 1.0), "threshold": (0.0, 1.0)}
 _LARGEST_SWEPT_K, _MOST_SWEPT = 200, 12
 
 
@@ -39,9 +39,10 @@ def to_query(project: Project, more: Options, more_packed: Options) -> str:
     controls = GENERATORS[recipe.data].controls if recipe.data in GENERATORS else ()
     query: Options = {"v": VERSION, "data": recipe.data}
     query |= {name: value for name, value in changed(recipe, Recipe()).items() if name in controls}
-    query |= spelled_settings(project.settings, recipe.data)
+    query |= spelled_settings(project.settings, usual_settings(recipe.data, project.unedited))
     query |= {name.replace("kind", "split"): value for name, value in changed(project.split, Split()).items()}
     query |= ({"min_share": project.min_share} if project.min_share else {}) | more
+    query |= {name: value for name in ("find", "threshold") if (value := getattr(project, name)) is not None}
     packed = {"edits": project.edits, "table": recipe.table * (recipe.data == TYPED), **more_packed}
     packed = {name: value for name, value in packed.items() if value}
     packed |= {"tuned": changed(project.tuned, Grid())} if project.tuned else {}
@@ -54,7 +55,7 @@ def to_query(project: Project, more: Options, more_packed: Options) -> str:
 
 
 def from_query(query: Query) -> Project:
-    if query.get("v", VERSION) != VERSION:
+    if query.get("v", "1") not in ("1", VERSION):
         raise InputError("This link is damaged, or comes from a newer KNN Lab.")
     with reading_a_link():
         if sum(map(len, query.values())) > MAX_LINK_CHARACTERS:
@@ -65,9 +66,14 @@ def from_query(query: Query) -> Project:
         grid = grid_from(packed["tuned"]) if "tuned" in packed else None
         if grid and (max(grid.ks) > _LARGEST_SWEPT_K or max(map(len, grid.swept.values()), default=0) > _MOST_SWEPT):
             raise ValueError
-        others |= {"split": query.get("split", Split.kind), "tuned": grid, "edits": packed.get("edits")}
+        others |= {
+            "split": query.get("split", Split.kind),
+            "find": query.get("find"),
+            "tuned": grid,
+            "edits": packed.get("edits"),
+        }
         project = Project.built_in(data, table=str(packed.get("table", "")), **numbers)
-        return project.but(settings=settings_from(query, data), **others)
+        return project.but(settings=settings_from(query, project), **others)
 
 
 @contextmanager
@@ -83,19 +89,22 @@ def spelled_query(query: Options) -> str:
     return urlencode({name: _spelled(value) for name, value in query.items()}, safe=",")
 
 
-def spelled_settings(settings: Settings, data: str, prefix: str = "") -> Options:
-    different = {"k": settings.k} | changed(settings, usual_settings(data))
+def spelled_settings(settings: Settings, usual: Settings, prefix: str = "") -> Options:
+    different = {"k": settings.k} | changed(settings, usual)
     return {prefix + _SETTING_NAMES[name]: "auto" if value is None else value for name, value in different.items()}
 
 
-def settings_from(query: Query, data: str, prefix: str = "") -> Settings:
+def settings_from(query: Query, project: Project, prefix: str = "") -> Settings:
     changes: Options = {name: query[prefix + key] for name, key in _SETTING_NAMES.items() if prefix + key in query}
     for name, text in changes.items():
         if name in _SETTING_RANGES:
             changes[name] = None if (name, text) == ("k", "auto") else within(text, *_SETTING_RANGES[name])
         elif name == "balance":
             changes[name] = bool(within(text, 0, 1))
-    return usual_settings(data).but(**changes)
+    is_old = query.get("v", "1") == "1"
+    return (textbook_settings(project.data) if is_old else usual_settings(project.data, project.unedited)).but(
+        **changes
+    )
 
 
 def unpacked(query: Query) -> Options:

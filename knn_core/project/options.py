@@ -11,7 +11,9 @@ from knn_core.analysis.settings import Grid
 from knn_core.analysis.splits import Split
 from knn_core.project.files import Files
 from knn_core.support.errors import InputError
+from knn_core.support.wording import named, quoted
 from knn_core.tables import Source
+from knn_core.tables.names import value_key
 
 Options = dict[str, Any]
 T = TypeVar("T")
@@ -93,3 +95,28 @@ def as_source(table: Any, sheet: str | None = None) -> Source | None:
     if table is not None and not isinstance(table, Source):
         raise InputError(f"A table must be a path, an open file or a DataFrame, not {type(table).__name__}.")
     return replace(table, sheet=sheet) if table and sheet else table
+
+
+def check_share(name: str, share: Any) -> None:
+    if not (isinstance(share, int | float) and 0 <= share <= 1):
+        raise InputError(f"{name} is a share of the vote, from 0 to 1, not {share!r}.")
+
+
+def goal_with(options: Options, classes: tuple[str, ...], find: str | None, threshold: float | None) -> tuple[Any, Any]:
+    """The class to find, as the data spells it, and its threshold. Another class starts without one."""
+    if "find" in options:
+        asked = options.pop("find")
+        spelled = {value_key(name): name for name in classes} | {name: name for name in classes}
+        named_now = None if asked is None else spelled.get(str(asked)) or spelled.get(value_key(str(asked)))
+        if asked is not None and named_now is None:
+            raise InputError(
+                f"There is no class called {quoted(str(asked))} to find. The classes are {named(classes)}."
+            )
+        find, threshold = named_now, threshold if named_now == find else None
+    elif find not in classes:
+        find, threshold = None, None
+    if (threshold := options.pop("threshold", threshold)) is not None:
+        check_share("The threshold", threshold)
+        if find is None:
+            raise InputError("A threshold needs a class to find.")
+    return find, threshold

@@ -11,17 +11,18 @@ from typing import Any
 import numpy as np
 
 from knn_core.analysis.choosing import Choice, choose
+from knn_core.analysis.finding import Goal
 from knn_core.analysis.model import Model, usable
-from knn_core.analysis.settings import Grid, Settings, automatic_k
+from knn_core.analysis.settings import BY_HAND, Grid, Settings, automatic_k
 from knn_core.analysis.splits import Split, make_folds
 from knn_core.data.dataset import Dataset, NewRows
 from knn_core.data.edits import Edit, apply_edits, edit_from, edits_fit
 from knn_core.data.generators import Recipe
 from knn_core.data.prepare import Preparation
 from knn_core.project import options as given
-from knn_core.project.built_in import TYPED, UPLOAD, built_in, typed_table, usual_settings
+from knn_core.project.built_in import TYPED, UPLOAD, built_in, textbook_settings, typed_table, usual_settings
 from knn_core.project.classification import Classification, classify
-from knn_core.project.evaluation import Evaluation, cross_validate
+from knn_core.project.evaluation import Evaluation, cross_validate, grid_inside_folds
 from knn_core.project.files import Files
 from knn_core.project.saved import SUFFIX, Fitted, Saved, is_saved, pack, unpack
 from knn_core.project.tuning import Tuning, tune
@@ -49,6 +50,8 @@ class Project:
     new: Source | None = None  # rows to classify
     test: Source | None = None  # rows to score on
     min_share: float = 0.0
+    find: str | None = None  # a class to look for
+    threshold: float | None = None  # the share of the vote from which it is called; None: chosen from the data
     saved: Saved | None = None  # the file that it was opened from
     memo: Memo = field(default_factory=Memo)  # results, shared with its successors
 
@@ -66,17 +69,20 @@ class Project:
             return unpack(source, cls._restored).but(**options)
         files, seconds = given.files_with(options, Files(source)), given.second_tables(options)
         second = seconds.get("new") or seconds.get("test")
-        return cls.of(files.hinted(second) if second and not is_saved(second) else files).but(**seconds, **options)
+        return cls.of(files.hinted(second) if second and not is_saved(second) else files)._starting(seconds | options)
 
     @classmethod
     def built_in(cls, data: str, **options: Any) -> "Project":
         """From a generator, a bundled sample or a typed `table`, by the names that links use; and any options."""
-        return cls.of(given.taken(options, Recipe(data))).but(**options)
+        return cls.of(given.taken(options, Recipe(data)))._starting(options)
 
     @classmethod
     def of(cls, source: Recipe | Files) -> "Project":
         dataset = built_in(source) if isinstance(source, Recipe) else source.loaded.dataset
-        return cls(source, dataset, dataset, usual_settings(getattr(source, "data", UPLOAD)))
+        return cls(source, dataset, dataset, usual_settings(getattr(source, "data", UPLOAD), dataset))
+
+    def _starting(self, options: given.Options) -> "Project":
+        return self.but(**({"settings": textbook_settings(self.data)} if BY_HAND & options.keys() else {}) | options)
 
     @classmethod
     def _restored(cls, saved: Saved) -> "Project":
@@ -100,12 +106,21 @@ class Project:
         project = self._with_data(source, options.pop("edits", None), seconds.get("new") or seconds.get("test"))
         settings = given.taken(options, options.pop("settings", self.settings))
         grid, min_share = options.pop("tuned", False), options.pop("min_share", self.min_share)
-        if not (isinstance(min_share, int | float) and 0 <= min_share <= 1):
-            raise InputError(f"min_share must be from 0 to 1, not {min_share!r}.")
+        find, threshold = given.goal_with(options, project.dataset.classes, self.find, self.threshold)
+        given.check_share("min_share", min_share)
         adopted = self.adopted if grid is False else None if grid is None else (given.grid_from(grid), settings)
         split = given.split_with(options, replace(self.split, kind="file") if seconds.get("test") else self.split)
         given.refuse_unknown(options)
-        project = replace(project, settings=settings, adopted=adopted, split=split, min_share=min_share, **seconds)
+        project = replace(
+            project,
+            settings=settings,
+            adopted=adopted,
+            split=split,
+            min_share=min_share,
+            find=find,
+            threshold=threshold,
+            **seconds,
+        )
         for purpose in filter(seconds.get, seconds):
             project.matched(purpose)
         return project
@@ -149,7 +164,13 @@ class Project:
     def options(self) -> given.Options:
         """All but the tables, as `but` takes them."""
         options = asdict(self.settings) | {"split": self.split.kind, "folds": self.split.folds}
-        options |= {"parts": self.split.parts, "min_share": self.min_share, "edits": [*map(tuple, self.edits)]}
+        options |= {
+            "parts": self.split.parts,
+            "min_share": self.min_share,
+            "find": self.find,
+            "threshold": self.threshold,
+            "edits": [*map(tuple, self.edits)],
+        }
         if isinstance(self.source, Files):
             options = (
                 asdict(self.source.reading) | asdict(self.source.choices) | {"label": self.dataset.label} | options
@@ -181,15 +202,41 @@ class Project:
             return Choice(settings, None)
         if fitted := self.fitted:
             return Choice(settings.but(k=fitted.k), fitted.peak)
+        if settings.learns_k:
+            return Choice(self.model().settings, None)
         return self.memo.call(choose, self.usable(), settings, automatic_k(settings, self.usable()))
 
     def model(self) -> Model:
         def fit() -> Model:
-            dataset, settings, fitted = self.usable(), self.choice().settings, self.fitted
-            check_k(settings.k, len(dataset))
+            dataset, fitted = self.usable(), self.fitted
+            settings = self.settings if self.settings.learns_k and not fitted else self.choice().settings
+            check_k(settings.k or 1, len(dataset))
             return Model(dataset, settings, preparation=fitted and Preparation.restored(dataset, fitted.preparation))
 
         return self.memo.get("model", (self.dataset, self.settings), fit)
+
+    @property
+    def goal(self) -> Goal | None:
+        return (
+            Goal(self.dataset.classes.index(self.find), self.threshold) if self.find in self.dataset.classes else None
+        )
+
+    def settled_goal(self) -> Goal | None:
+        """With its threshold filled in."""
+        goal, fitted = self.goal, self.fitted
+        if goal is None or goal.threshold is not None:
+            return goal
+        if (
+            fitted
+            and fitted.threshold
+            and self.saved
+            and [self.saved.options[n] for n in ("find", "threshold")] == [self.find, None]
+        ):
+            return Goal(goal.label, fitted.threshold)
+        dataset, settings = self.usable(), self.settings if self.settings.learns_k else self.choice().settings
+        return self.memo.get(
+            "goal", (dataset, settings, goal), lambda: goal.settled(dataset, settings, np.arange(len(dataset)))
+        )
 
     def sweep(self, grid: Grid, full: bool = False, arriving: Callable[[Tuning], None] | None = None) -> Tuning:
         """Scores for every setting of `grid`. A caller that watches them `arriving` gets training scores too."""
@@ -220,7 +267,7 @@ class Project:
         if test is not None:
             return self.but(test=test).evaluate()
         if self.split.kind != "file":
-            key = (self.usable(), self.settings, self.split, self.tuned)
+            key = (self.usable(), self.settings, self.split, self.tuned, self.goal)
             return self.memo.get("evaluation", key, lambda: cross_validate(*key, self.choice))
         if self.test is None:
             raise InputError("There is no table to test on yet.")
@@ -237,11 +284,11 @@ class Project:
             return None
 
         def fit() -> tuple[Dataset, Settings]:
-            train, grid = folds.train(fold), automatic_k(settings, dataset) if settings.k is None else self.tuned
+            train, grid = folds.train(fold), grid_inside_folds(dataset, settings, self.tuned)
             inside = (
                 choose(dataset, settings, grid, train).settings
                 if grid
-                else settings.fitting(folds.fewest_training_rows)
+                else Model(dataset, settings.fitting(folds.fewest_training_rows), train).settings
             )
             return self.dataset.take(np.searchsorted(self.dataset.row_serials, dataset.row_serials[train])), inside
 
@@ -261,11 +308,11 @@ class Project:
         return self.classify(rows)
 
     def _classified(self, slot: str, project: "Project", rows: NewRows, min_share: float) -> Classification:
-        automatic = self.settings.k is None
-        with progress.stage(0, 0.5 * automatic):
-            model = project.model()
-        with progress.stage(0.5 * automatic, 1):
-            key = (model, rows, min_share, automatic)
+        fitting = 0.5 * (self.settings.k is None)
+        with progress.stage(0, fitting):
+            model, goal = project.model(), project.settled_goal()
+        with progress.stage(fitting, 1):
+            key = (model, rows, min_share, goal, self.settings.k is None and not self.settings.learns_k)
             return self.memo.get(("classified", slot), key, lambda: classify(*key))
 
     def unlabelled(self) -> NewRows | None:
@@ -321,8 +368,16 @@ class Project:
         fitted, choosing = None, 0.15 * (self.settings.k is None)
         with suppress(InputError):
             with progress.stage(0, choosing):
-                model, choice = self.model(), self.choice()
-            fitted = Fitted(self.settings, self.edits, model.k, choice.peak, model.preparation.fitted(), None)
+                model, choice, goal = self.model(), self.choice(), self.settled_goal()
+            fitted = Fitted(
+                self.settings,
+                self.edits,
+                model.k,
+                choice.peak,
+                goal and goal.threshold,
+                model.preparation.fitted(),
+                None,
+            )
             with progress.stage(choosing, 0.8):
                 if scored := self.score():
                     fitted = fitted._replace(score=scored.scores | {"verdict": scored.verdict, "method": scored.method})

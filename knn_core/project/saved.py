@@ -19,6 +19,7 @@ from knn_core.analysis.settings import Settings
 from knn_core.data.dataset import Dataset
 from knn_core.data.edits import Edit, edit_from
 from knn_core.data.generators import Recipe
+from knn_core.data.learning.learned import Learned
 from knn_core.data.prepare import Preparation
 from knn_core.data.schema import Schema
 from knn_core.project.built_in import check_recipe
@@ -45,6 +46,8 @@ _OPTIONS = {
     "folds",
     "parts",
     "min_share",
+    "find",
+    "threshold",
     "edits",
     "tuned",
 }
@@ -61,6 +64,7 @@ class Fitted(NamedTuple):
     edits: tuple[Edit, ...]
     k: int
     peak: float | None
+    threshold: float | None
     preparation: dict[str, NDArray[Any]]
     score: dict[str, Any] | None  # the scores, their verdict and their method
 
@@ -92,7 +96,7 @@ def pack(saved: Saved) -> bytes:
         "options": saved.options,
         "recipe": asdict(source) if isinstance(source, Recipe) else None,
         "tables": {role: {"name": table.name, "sheet": table.sheet} for role, table in tables.items()},
-        "model": fitted and {"k": fitted.k, "peak": fitted.peak, "score": fitted.score},
+        "model": fitted and {"k": fitted.k, "peak": fitted.peak, "threshold": fitted.threshold, "score": fitted.score},
         "view": saved.view,
         "arrays": list(arrays),
         "rows": {name: getattr(dataset, name) for name in _NAMES}
@@ -168,9 +172,12 @@ def _read(name: str, manifest: dict[str, Any], archive: zipfile.ZipFile) -> Save
         source = files_with(dict(options), Files(tables["training"], sample_sheet=tables.get("labels")))
     fitted = None
     if model:
-        preparation = {name: array(f"model/{name}") for name in Preparation.FITTED}
+        preparation = {
+            name: array(f"model/{name}")
+            for name in (*Preparation.FITTED, *Learned._fields * (options["scale"] == "learned"))
+        }
         settings, edits = taken(dict(options), Settings()), tuple(map(edit_from, options["edits"]))
-        fitted = Fitted(settings, edits, model["k"], model["peak"], preparation, model["score"])
+        fitted = Fitted(settings, edits, model["k"], model["peak"], model["threshold"], preparation, model["score"])
     _check(dataset, fitted)
     seconds = {
         role: replace(tables[role], labels=tables.get(f"{role}_labels")) for role in SECOND_TABLES if role in tables
@@ -201,7 +208,17 @@ def _check(dataset: Dataset, fitted: Fitted | None) -> None:
     ]
     if fitted is not None:
         check_k(fitted.k)
-        numeric, medians, centre, spread, categorical, codes = fitted.preparation.values()
+        numeric, medians, centre, spread, categorical, codes, *learned = fitted.preparation.values()
+        if learned:  # compiled code follows these arrays unchecked
+            starts, knots, levels, slopes, importance, _ = learned
+            sound += [
+                starts.dtype == np.int64 and starts.shape == (len(numeric) + len(codes) + 1,) and starts[0] == 0,
+                bool((np.diff(starts) > 1).all())
+                and knots.shape == levels.shape[:-1] == (starts[-1],)
+                and levels.size > 0,
+                slopes.shape == importance.shape == starts[1:].shape,
+                all(each.dtype == np.float64 and np.isfinite(each).all() for each in (knots, levels, slopes)),
+            ]
         sound += [
             all(
                 each.dtype == np.int64 and each.ndim == 1 and are_below(each, width) for each in (numeric, categorical)

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from knn_core.analysis.evidence import Evidence
+from knn_core.analysis.finding import Goal
 from knn_core.analysis.model import Model
 from knn_core.analysis.outcomes import Outcomes
 from knn_core.data.dataset import NewRows
@@ -18,7 +19,9 @@ from knn_core.support.wording import counted, percent, quoted
 _FOLDS = 5
 
 
-def score_test_rows(evidence: Evidence, new: NewRows, values: Floats, notes: tuple[Note, ...]) -> Evaluation | None:
+def score_test_rows(
+    evidence: Evidence, new: NewRows, values: Floats, notes: tuple[Note, ...], goal: Goal | None
+) -> Evaluation | None:
     if new.labels is None or not len(rows := np.flatnonzero(new.labels != "")):
         return None
     model, dataset, asides = evidence.model, evidence.model.dataset, []
@@ -32,6 +35,7 @@ def score_test_rows(evidence: Evidence, new: NewRows, values: Floats, notes: tup
         shared += f" of {quoted(column)} are in training too"
         if known.all() and len(np.unique(theirs)) > 1:
             predicted, shares = _apart_from_their_own(model, values, rows, theirs, ours)
+            predicted = goal.calls(predicted, shares) if goal else predicted
             asides.append(
                 f"{shared}, so each was scored without its own training rows; with them it would claim {on_all}."
             )
@@ -47,11 +51,22 @@ def score_test_rows(evidence: Evidence, new: NewRows, values: Floats, notes: tup
     groups = None if new.subjects is None else np.unique(ours[rows], return_inverse=True)[1]
     shares = np.pad(shares[rows], ((0, 0), (0, len(classes) - len(dataset.classes))))
     majority = int(dataset.class_sizes.argmax())
-    outcomes = Outcomes(classes, new.ids[rows], truth[rows], predicted[rows], shares, majority, groups, copied)
+    outcomes = Outcomes(
+        classes,
+        new.ids[rows],
+        truth[rows],
+        predicted[rows],
+        shares,
+        majority,
+        groups,
+        copied,
+        goal and goal.label,
+        model.settings.balance,
+    )
     method = f"{len(rows):,} rows of " * (len(rows) < labelled)
     method += f"a separate test table of {counted(labelled, 'labelled row')}"
     used = np.isin(np.arange(len(dataset.features)), model.preparation.owners).astype(np.int64)
-    chosen = used if model.settings.top_features else None
+    chosen = used if model.selects else None
     return Evaluation(dataset, model.settings, outcomes, rows, values, method, notes, "", chosen, 1, tuple(asides))
 
 

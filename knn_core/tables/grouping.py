@@ -86,7 +86,8 @@ class Grouper(NamedTuple):
             dataset = self.by_subject(dataset, group)
             why = "A row's nearest neighbours share its {}, so such rows" if leak else "Rows with the same {}"
             said = why.format(quoted(group)) + " are kept in one fold, or the score would be too high."
-        return with_copies(replace(dataset, notes=(*dataset.notes, Note(said, GROUPING))) if said else dataset, copy_of)
+        dataset = replace(dataset, notes=(*dataset.notes, Note(said, GROUPING))) if said else dataset
+        return with_copies(dataset, copy_of), bool(leak and leak.measured)
 
     def _candidates(self, dataset: Dataset) -> Iterator[Candidate]:
         columns, table, features = self.columns, self.columns.table, set(dataset.features)

@@ -77,4 +77,4 @@ def _row_view(project: Project, result: Classification, row: int) -> None:
         st.subheader("Each feature's part in the distances")
         nearest = why.neighbors[:_MOST_PARTS]
         names = [f"row {name}" for name in answer.model.dataset.row_ids[answer.model.rows[nearest]]]
-        downloads.chart(distance_parts(contributions(answer.model, answer.point, nearest), names), "distance-parts")
+        downloads.chart(distance_parts(contributions(answer.model, answer.encoded, nearest), names), "distance-parts")

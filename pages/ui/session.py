@@ -14,7 +14,7 @@ from knn_core.analysis.settings import Grid, Settings
 from knn_core.data.dataset import Dataset
 from knn_core.data.edits import Edit, edits_fit
 from knn_core.data.generators import Recipe
-from knn_core.project.built_in import UPLOAD, usual_settings
+from knn_core.project.built_in import UPLOAD, is_real, textbook_settings, usual_settings
 from knn_core.project.files import Files
 from knn_core.project.link import Query, from_query
 from knn_core.project.options import SECOND_TABLES
@@ -269,9 +269,9 @@ class Session:
 
 def _carried_over(old: Project, fresh: Project) -> Settings:
     """The settings for other data: those chosen by hand stay, if they still make sense."""
-    settings, was, usual = old.settings, usual_settings(old.data), usual_settings(fresh.data)
-    if old.tuned is not None:
-        return usual
+    settings, was, usual = old.settings, textbook_settings(old.data), textbook_settings(fresh.data)
+    if old.tuned is not None or settings.is_learned or (is_real(fresh.data) and not is_real(old.data)):
+        return usual_settings(fresh.data, fresh.unedited)
     by_hand = settings.k != was.k and (settings.k or 0) < len(fresh.dataset)
     scale = settings.scale if was.scale == usual.scale else usual.scale
     return settings.but(k=settings.k if by_hand else usual.k, scale=scale, transform="none", top_features=None)

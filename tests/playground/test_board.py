@@ -74,9 +74,9 @@ def test_the_ball_is_the_metrics_own(metric):
 def test_the_map_is_the_vote_on_a_slice_through_the_point(data, weights):
     board = Board.of(data, k=5, weights=weights)
     projection, answer = board.projection(), board.answer()
-    winners, shares = regions.shading(answer.model, projection.plane, answer.point, projection.window, 0.2)
+    winners, shares = regions.shading(answer.model, projection.plane, answer.encoded, projection.window, 0.2)
     xs, ys = regions.grid_over(projection.window, projection.plane.units, winners.size)
-    points = projection.plane.shift(answer.point, np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2))
+    points = projection.plane.shift(answer.encoded, np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2))
     assert winners.ravel().tolist() == answer.model.classifier.predict(points).tolist()
     np.testing.assert_allclose(shares.ravel(), answer.model.classifier.predict_proba(points).max(axis=1))
 

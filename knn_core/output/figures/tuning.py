@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from PIL import ImageColor
 
-from knn_core.analysis.scores import SCORES
+from knn_core.analysis.scores import TUNING_SCORES
 from knn_core.data.scaling import SCALINGS
 from knn_core.distances import METRICS
 from knn_core.output.figures.style import RAMP, SETTING_COLOURS, colour, figure, named_axis, shape
@@ -34,7 +34,7 @@ def _lines(table: pd.DataFrame) -> pd.Series:
 
 
 def _format(score: str) -> str:
-    return ".3f" if score == "mcc" else ".1%"
+    return ".3f" if score in ("mcc", "auc") else ".1%"
 
 
 def curves(table: pd.DataFrame, score: str, best: int | None = None) -> go.Figure:
@@ -71,7 +71,7 @@ def curves(table: pd.DataFrame, score: str, best: int | None = None) -> go.Figur
         )
     axes = {
         "xaxis": {"title": "K"},
-        "yaxis": {"title": SCORES[score], "tickformat": ".2f" if score == "mcc" else ".1~%"},
+        "yaxis": {"title": TUNING_SCORES[score], "tickformat": ".2f" if score in ("mcc", "auc") else ".1~%"},
     }
     return figure(traces, 370, showlegend=True, **axes)
 

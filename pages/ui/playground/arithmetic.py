@@ -24,7 +24,12 @@ def show_working(board: Board, side: int = 0) -> None:
         st.subheader(f"{next(steps)}. Measure")
         if note := METRICS[answer.model.settings.metric].remark:
             st.markdown(note)
-        if len(answer.model.preparation.codes):
+        if answer.model.settings.is_learned:
+            st.markdown(
+                "Each feature is weighted, and bent to stretch where the classes change. The first terms are blends: "
+                "sums over the features that tell the classes apart."
+            )
+        elif len(answer.model.preparation.codes):
             st.markdown("Each category is a column of its own, holding 0 or 1, so a mismatch counts in two columns.")
         nearest = ranking.head(_MOST_FORMULAS)
         lines = (

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from knn_core.analysis.model import Model, usable
 from knn_core.analysis.projection import Answer, Projection, typical_row
 from knn_core.analysis.regions import Window
 from knn_core.analysis.settings import Settings
@@ -14,7 +15,7 @@ from knn_core.data.dataset import Dataset
 from knn_core.data.generators import GENERATORS, Recipe
 from knn_core.data.transforms import transformed
 from knn_core.project.built_in import UPLOAD
-from knn_core.project.link import spelled_query, to_query
+from knn_core.project.link import VERSION, spelled_query, to_query
 from knn_core.project.options import taken
 from knn_core.project.project import Project
 from knn_core.support.arrays import Floats
@@ -38,7 +39,7 @@ class Board:
     def of(cls, data: str, **options: Any) -> "Board":
         """Built-in data, with any parts of its recipe, its project's options and its view."""
         recipe, view = taken(options, Recipe(data)), taken(options, View())
-        return cls(Project.of(recipe).but(**options), view)
+        return cls(Project.built_in(**vars(recipe), **options), view)
 
     def showing(self, **changes: Any) -> "Board":
         changes = ({"as_scored": False} if "row" in changes else {}) | changes
@@ -62,19 +63,21 @@ class Board:
     @property
     def link(self) -> str:
         """The query that opens this scene."""
-        return to_query(self.project, *spelled_view(self.view, self.project.data))
+        return to_query(self.project, *spelled_view(self.view, self.project))
 
     @cached_property
     def address(self) -> str:
         """The query to keep in the address bar, so that even a restarted server loses as little as it can."""
         try:
-            return "" if (link := self.link) == f"v=1&data={Recipe.data}&k=7" else link
+            return "" if (link := self.link) == f"v={VERSION}&data={Recipe.data}&k=7" else link
         except InputError:
             return f"data={UPLOAD}" if self.project.data == UPLOAD else f"{TOO_LARGE}=1"
 
     def to_bytes(self) -> bytes:
         """The saved project, with this view in it."""
-        return self.project.fitting.to_bytes(spelled_query(spelled_view(self.view, self.project.data, math.inf)[0]))
+        return self.project.fitting.to_bytes(
+            spelled_query({"v": VERSION} | spelled_view(self.view, self.project, math.inf)[0])
+        )
 
     @cached_property
     def held_out(self) -> int | None:
@@ -131,7 +134,14 @@ class Board:
     def projection(self, side: int = MAIN) -> Projection:
         settings, axes = self.settings(side) if self.fold else self.side(side).settings, self.view.axes
         key = (self.training, settings.metric, settings.p, settings.preparation, axes)
-        return self.memo.get(("projection", side), key, lambda: Projection(self.training, settings, axes))
+
+        def project() -> Projection:
+            whole = self.side(side) if settings.is_learned and self.training is self.dataset else None
+            return Projection(
+                whole.fitting.model() if whole else Model(usable(self.training, settings), settings), axes
+            )
+
+        return self.memo.get(("projection", side), key, project)
 
     def home(self, side: int = MAIN) -> Window:
         """The window that holds all the points."""

@@ -77,7 +77,7 @@ def without_known_parts(whole: Json, sent: dict[Any, int]) -> Json:
 
 def _pane(board: Board, side: int, screen: Screen) -> Json:
     view, projection, answer = board.view, board.projection(side), board.answer(side)
-    plane, star = projection.plane, projection.place_of(board.values, answer.point)
+    plane, star = projection.plane, projection.place_of(board.values, answer.encoded)
     home = board.home(side)
     if not regions.holds(regions.fitted(home, plane.units, screen.aspect), star):
         home = regions.window_around(np.vstack([np.reshape(home, (2, 2)).T, star]), plane.units)
@@ -152,7 +152,7 @@ def _map(board: Board, side: int, window: Window, crowded: bool) -> Json:
     effort = 0.25 if painting or crowded else 1.0
 
     def make() -> Json:
-        winners, shares = regions.shading(answer.model, projection.plane, answer.point, window, effort)
+        winners, shares = regions.shading(answer.model, projection.plane, answer.encoded, window, effort)
         return {"id": next(_ids), "window": window, "image": map_image(winners, shares, projection.classes_present)}
 
     key = (projection, answer.model.settings, window, painting, None if projection.plane.whole else board.slice)
@@ -162,9 +162,12 @@ def _map(board: Board, side: int, window: Window, crowded: bool) -> Json:
 def _neighbours(projection: Projection, answer: Answer) -> Json:
     assert answer.why is not None
     rows = answer.why.neighbors[:MOST_LINES]
-    lines = zip(_short(projection.places[rows], projection).tolist(), projection.labels[rows].tolist(), strict=True)
+    strengths = (answer.why.weights[:MOST_LINES] / answer.why.weights.max()).round(2).tolist()
+    lines = zip(
+        _short(projection.places[rows], projection).tolist(), projection.labels[rows].tolist(), strengths, strict=True
+    )
     return {
-        "lines": [[*place, label] for place, label in lines],
+        "lines": [[*place, label, strength] for place, label, strength in lines],
         "neighbours": (projection.dataset.row_serials[projection.model.rows[rows]] + 1).tolist(),
     }
 
@@ -175,9 +178,13 @@ def _ball(projection: Projection, answer: Answer, window: Window) -> Json:
     radius, metric = float(answer.why.distances[-1]), METRICS[answer.model.settings.metric]
     if not projection.plane.free or not np.isfinite(radius):
         return {}
-    if metric.formula is hamming:  # how many of the two drawn features may differ: the point, a cross or the plane
+    if (
+        metric.formula is hamming and not answer.model.settings.is_learned
+    ):  # how many of the two drawn features may differ: the point, a cross or the plane
         return {"cross": min(2, round(radius * len(answer.point)))} if projection.plane.whole else {}
-    if not metric.is_norm:
-        inside = regions.region_within(answer.model, projection.plane, answer.point, radius, window)
+    if answer.model.settings.is_learned:  # the far neighbours hardly count, so it holds those with half of the vote
+        radius = float(answer.why.distances[np.searchsorted(answer.why.weights.cumsum(), 0.5)])
+    if not metric.is_norm or answer.model.settings.is_learned:
+        inside = regions.region_within(answer.model, projection.plane, answer.encoded, radius, window)
         return {"region": {"window": window, "image": region_image(inside)}}
     return {"radius": radius, "sliced": not projection.plane.whole}

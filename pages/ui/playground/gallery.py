@@ -49,7 +49,7 @@ def _map(board: Board) -> go.Figure:
     projection, answer = board.projection(), board.answer()
     window = regions.fitted(projection.window, projection.plane.units, _ASPECT)
     image = map_image(
-        *regions.shading(answer.model, projection.plane, answer.point, window, 0.25), projection.classes_present
+        *regions.shading(answer.model, projection.plane, answer.encoded, window, 0.25), projection.classes_present
     )
     dots = projection.drawn[
         np.linspace(0, len(projection.drawn) - 1, min(_MOST_DOTS, len(projection.drawn))).astype(int)

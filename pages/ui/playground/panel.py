@@ -138,7 +138,7 @@ def caption(board: Board, side: int) -> str:
         features = counted(len(np.unique(projection.model.preparation.owners)), "feature")
         drawn = f"2 of the {features}" if plane.features else f"the two main directions (PCA) of {features}"
         sentences.append(f"The plot shows {drawn}, but distances use them all.")
-        if answer.why is not None and not view.hidden:
+        if answer.why is not None and not view.hidden and not projection.model.settings.is_learned:
             sentences.append(
                 f"{projection.look_nearest(answer)} of the {answer.model.k} true neighbours also look nearest here."
             )
@@ -146,6 +146,8 @@ def caption(board: Board, side: int) -> str:
             sentences.append("A click copies the nearest row.")
         elif view.shading and not view.hidden:
             sentences.append("The shading and the outline are a slice through the star.")
+    if projection.model.settings.is_learned and plane.free and not view.hidden:
+        sentences.append("The outline holds half of the vote, and is narrow along what counts.")
     if len(projection.drawn) < len(projection.places):
         sentences.append(
             f"{len(projection.drawn):,} of the {len(projection.places):,} rows are drawn; the model uses every one."

@@ -8,6 +8,7 @@ from knn_core.analysis.regions import Window
 from knn_core.analysis.settings import Settings
 from knn_core.data.edits import numbers_from
 from knn_core.project import link
+from knn_core.project.built_in import usual_settings
 from knn_core.project.options import Options, changed
 from knn_core.project.project import Project
 from knn_core.support.errors import InputError
@@ -35,12 +36,12 @@ class View:
     as_scored: bool = False  # the held-out row meets only the training rows of its fold, as on Evaluate
 
 
-def spelled_view(view: View, data: str, readable: float = _READABLE_POINT) -> tuple[Options, Options]:
+def spelled_view(view: View, project: Project, readable: float = _READABLE_POINT) -> tuple[Options, Options]:
     """The parameters for a link, and what goes in its packed part."""
     query = changed(view, View())
     packed: Options = {}
     if query.pop("rival", None) and view.rival:
-        query |= link.spelled_settings(view.rival, data, _RIVAL)
+        query |= link.spelled_settings(view.rival, usual_settings(project.data, project.unedited), _RIVAL)
     if point := query.pop("point", None):
         (query if len(point) <= readable else packed)["point"] = tuple(None if math.isnan(x) else x for x in point)
     return query, packed
@@ -57,7 +58,7 @@ def view_from(query: link.Query, project: Project) -> View:
             link.within(query["row"], 0, MAX_ROWS) if "row" in query else None,
             () if query.get("axes") == "pca" else listed("axes", int),
             window_from(listed("window", float)) if "window" in query else None,
-            link.settings_from(query, project.data, _RIVAL) if _RIVAL + "k" in query else None,
+            link.settings_from(query, project, _RIVAL) if _RIVAL + "k" in query else None,
             **{name: bool(link.within(query[name], 0, 1)) for name in _SWITCHES if name in query},
         )
         if (

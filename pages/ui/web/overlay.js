@@ -13,7 +13,7 @@ export function overlay(pane) {
   const { classes, x, y, labels } = data.points;
   const star = pane.toScreen(pane.star);
   const drawing = shape("svg", { width: pane.width, height: pane.height });
-  const add = (kind, d, colour) => drawing.append(shape("path", { class: kind, d, ...(colour && { color: colour }) }));
+  const add = (kind, d, colour, style = "") => drawing.append(shape("path", { class: kind, d, style, ...(colour && { color: colour }) }));
 
   add(data.sliced ? "ball sliced" : "ball", ball(pane));
   const byClass = (rows) => Map.groupBy(rows, (row) => classes[row[2]].colour);
@@ -22,10 +22,16 @@ export function overlay(pane) {
     const everyRow = x.map((_, i) => [x[i], y[i], labels[i]]);
     for (const [colour, rows] of byClass(everyRow)) add("line faint", linesTo(rows), colour);
   }
-  const crowded = data.lines?.length > 60 ? " crowded" : "";
-  for (const [colour, rows] of byClass(data.lines ?? [])) {
-    add(`line${crowded}`, linesTo(rows), colour);
-    add(`ring${crowded}`, rows.map((row) => circle(pane.toScreen(row), pane.markerSize / 2 + 4)).join(""), colour);
+  // A line's strength is its part of the vote, in a few steps.
+  const step = (row) => Math.ceil(5 * row[3]) / 5;
+  const crowded = data.lines?.filter((row) => row[3] > 0.5).length > 60 ? " crowded" : "";
+  for (const [strength, lines] of Map.groupBy([...(data.lines ?? [])].reverse(), step)) {
+    for (const [colour, rows] of byClass(lines)) {
+      const style = strength < 1 ? `opacity:${0.05 + 0.9 * strength ** 1.5};stroke-width:${0.6 + 1.4 * strength}` : "";
+      add(`line${crowded}`, linesTo(rows), colour, style);
+      const rings = rows.map((row) => circle(pane.toScreen(row), pane.markerSize / 2 + 4));
+      add(`ring${crowded}`, rings.join(""), colour, style);
+    }
   }
   if (pane.cursor) add("cursor", circle(pane.cursor, pane.cursorSize));
   const size = pane.app.frame.presenting ? 22 : 15;

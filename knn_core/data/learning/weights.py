@@ -1,0 +1,73 @@
+"""Neighbourhood components analysis: the weights under which a row's own class gets most of its soft vote."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from knn_core.support.arrays import Floats, Ints, Singles
+
+FLOOR = 0.02  # added to a row's share before its logarithm, so that a few hopeless rows cannot steer the weights
+_STEPS, _RATE, _ASKED, _VOTERS = 40, 0.15, 128, 256
+_PULL, _BLEND_PULL = 3.0, 0.2  # towards the starting weights, in rows' worth of evidence
+
+
+class Problem(NamedTuple):
+    basis: Singles  # (rows, ramps and 0/1 columns), centred
+    start: Floats  # each basis column's weight before learning
+    axis: Ints  # the coordinate that it adds to
+    feature: Ints  # the feature whose weight it shares
+    ramps: int  # how many of the columns are ramps, each of which has a weight of its own too
+    blends: Singles
+    held_out_blends: Singles  # a row is asked about as a new one would be, whose label the blends never saw
+    labels: Ints
+    groups: Ints  # rows of one group do not vote for each other
+
+
+def learn_weights(problem: Problem, random: np.random.RandomState) -> tuple[Floats, float]:
+    """A weight for each column of the basis, and one for the blends. Their logarithms are trained by Adam."""
+    basis, start, axis, feature, ramps, blends, held_out, labels, groups = problem
+    (rows, width), features, axes = basis.shape, int(feature.max()) + 1, int(axis.max()) + 1
+    logs, mean, square = np.zeros((3, features + ramps + 2))  # each feature's, each ramp's, all of those, the blends'
+    pull = np.r_[np.full(features + ramps, _PULL), 0, _BLEND_PULL] / rows
+    spread, columns = np.zeros((width, axes), np.float32), np.arange(width)
+
+    def weights() -> tuple[Floats, float]:
+        bends = np.zeros(width)
+        bends[:ramps] = logs[features:-2]
+        return start * np.exp(logs[feature] + bends + logs[-2]), float(np.exp(logs[-1]))
+
+    for step in range(1, _STEPS + 1):
+        spread[columns, axis], blending = weights()
+        asked = (np.arange(min(rows, _ASKED)) + step * _ASKED) % rows
+        voters = random.permutation(rows)[:_VOTERS] if rows > _VOTERS else np.arange(rows)
+        chosen, count = basis[np.concatenate([asked, voters])], len(asked)
+        points = np.hstack([chosen @ spread, blending * np.vstack([held_out[asked], blends[voters]])])
+        same, barred = labels[asked, None] == labels[voters], groups[asked, None] == groups[voters]
+        slopes = _slopes(points[:count], points[count:], same, barred)
+
+        by_column = (chosen.T @ slopes[:, :axes])[columns, axis] * spread[columns, axis]
+        by_blends = np.vdot(slopes[:, axes:], points[:, axes:])
+        gradient = np.concatenate([np.bincount(feature, by_column), by_column[:ramps], [by_column.sum(), by_blends]])
+        gradient += pull * logs
+        mean, square = 0.8 * mean + 0.2 * gradient, 0.98 * square + 0.02 * gradient**2
+        rate = _RATE * min(1, 2.2 * (1 - step / _STEPS) + 0.05)
+        logs -= rate * mean / (1 - 0.8**step) / (np.sqrt(square / (1 - 0.98**step)) + 1e-4)
+    return weights()
+
+
+def _slopes(asked: Singles, voters: Singles, same: np.ndarray, barred: np.ndarray) -> Singles:
+    """How the mean of -log(the own class's share of the vote) changes with each coordinate of each point."""
+    distances = asked @ (-2 * voters.T)
+    distances += np.einsum("ij,ij->i", asked, asked)[:, None]
+    distances += np.einsum("ij,ij->i", voters, voters)
+    np.sqrt(np.maximum(distances, 1e-3, out=distances), out=distances)
+    distances[barred] = 1e4
+    votes = distances.min(axis=1, keepdims=True) - distances
+    np.exp(np.maximum(votes, -30, out=votes), out=votes)
+    total = votes.sum(axis=1, keepdims=True)
+    own = np.einsum("ij,ij->i", votes, same)[:, None] / total
+    votes *= same - own
+    votes /= distances
+    votes /= total * (own + FLOOR) * len(asked)
+    towards, back = votes @ voters, votes.T @ asked
+    return np.vstack([votes.sum(axis=1)[:, None] * asked - towards, votes.sum(axis=0)[:, None] * voters - back])
