@@ -13,7 +13,7 @@ test: .venv/has-test
 test-lowest:
 	$(PYTHON) -m venv .venv/lowest
 	sed -nE '/^streamlit/d; s/^([a-z-]+)>=([0-9.]+).*/\1~=\2.0/p' requirements.txt > .venv/lowest/pins.txt
-	.venv/lowest/bin/pip install -q --disable-pip-version-check -r .venv/lowest/pins.txt pytest hypothesis scikit-learn openpyxl
+	.venv/lowest/bin/pip install -q --disable-pip-version-check -r .venv/lowest/pins.txt pytest hypothesis openpyxl
 	PYTHONPATH="$(CURDIR)" .venv/lowest/bin/python -m pytest tests/core tests/analysis tests/tables tests/project tests/test_commands.py
 
 lint: .venv/has-lint

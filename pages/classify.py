@@ -6,11 +6,12 @@ import streamlit as st
 
 from knn_core.analysis.projection import typical_row
 from knn_core.data.dataset import NewRows
+from knn_core.output.records import workbook
+from knn_core.project.evaluation import Evaluation
 from knn_core.project.project import Project
-from knn_core.support.notes import METHOD, NEW
 from knn_core.tables import Source
-from knn_core.tables.export import check_fits_excel, to_excel
-from pages.ui import controls, downloads, reading, scoring, sources
+from knn_core.tables.export import check_fits_excel
+from pages.ui import controls, downloads, finding, reading, scoring, sources
 from pages.ui.evidence import browse
 from pages.ui.features import feature_fields
 from pages.ui.shell import page
@@ -19,6 +20,7 @@ from pages.ui.text import lead, notes, plain
 from pages.ui.widgets import bound, one_of, paste, upload
 from pages.ui.work import guarded, progress_bar
 
+_SCORED_CELLS = 2_000_000
 ORIGIN = "Where the rows come from"
 ORIGINS = {"file": "A file", "paste": "Pasted cells", "blank": "Rows with no label", "form": "A form"}
 
@@ -33,7 +35,6 @@ def training_step() -> None:
         st.markdown(f"**{plain(dataset.name)}**: {predicting}", width="content")
         st.page_link("pages/data.py", label="Change", icon=":material/edit:")
     upload("A labelled table, or a saved project", current.upload, label_visibility="collapsed")
-    notes(dataset.notes, "notes on training")
 
 
 def new_rows_step() -> str:
@@ -68,47 +69,74 @@ def typed_row() -> NewRows:
     return current.project.memo.get("form", values.tobytes(), lambda: NewRows.typed(dataset, values))
 
 
+def expected(project: Project) -> Evaluation | None:
+    with progress_bar("Scoring held-out rows"):
+        return project.but(split="folds" if project.split.kind == "file" else project.split.kind).score()
+
+
+def say_expected(project: Project) -> None:
+    if fitted := project.saved and project.saved.options == project.options and project.fitted:
+        verdict = fitted.score and fitted.score["verdict"]
+    elif project.dataset.values.size > _SCORED_CELLS:
+        st.page_link("pages/evaluate.py", label="Evaluate says how often to expect these to be right.")
+        return
+    else:
+        verdict = (scored := expected(project)) and scored.verdict
+    if verdict:
+        st.caption(plain(f"What to expect, from the labelled table: {verdict}"))
+
+
 def results(project: Project, typed: NewRows | None) -> None:
-    headline = st.container()
+    headline = st.container(horizontal=True, vertical_alignment="center")
+    score = st.empty()
     with controls.bar():
         controls.model_bar()
+        finding.menu()
         hint = "A row whose winning class has less of the vote than this stays uncalled."
         options: dict[str, Any] = {"min_value": 0, "max_value": 100, "format": "%d%%", "help": hint}
         least = round(100 * project.min_share)
         bound(st.slider, "Least vote share", least, lambda share: session().change(min_share=share / 100), **options)
     controls.suggestions()
+    finding.offer()
     with progress_bar("Classifying"):
         result = project.classify(typed)
     with headline:
         lead(result.summary)
-        with st.container(horizontal=True):
-            downloads.table("Download CSV", lambda: result.table, "predictions", type="primary")
-            with guarded():
-                check_fits_excel(result.table)
-                downloads.file("Excel", lambda: to_excel(result.table), "predictions.xlsx")
-            if typed is None:
-                downloads.python_script(project, "classify", "reproduce_predictions.py")
+        downloads.table("Download CSV", lambda: result.table, "predictions", type="primary")
+        with guarded():
+            check_fits_excel(result.table)
+            downloads.file("Excel", lambda: workbook(result), "predictions.xlsx")
+        if typed is None:
+            downloads.python_script(project, "classify", "reproduce_predictions.py")
     if result.evaluation is not None:
-        st.markdown(plain(f"These rows came with labels. {result.evaluation.verdict}"))
+        score.markdown(plain(f"These rows came with labels. {result.evaluation.verdict}"))
+    notes([note for note in result.notes if note.warning], "notes that warn")
+    browse(project.matched("new")[0] if project.new else project, result, lambda: expected(project))
+    notes(note for note in result.notes if not note.warning)
+    if result.evaluation is not None:
         scoring.headline_scores(result.evaluation.outcomes)
-    notes(note for note in result.notes if note.source in (NEW, METHOD))
-    browse(project.matched("new")[0] if project.new else project, result)
+    else:
+        with score:
+            say_expected(project)
 
 
 def show() -> None:
     controls.notice()
-    left, right = st.columns(2, gap="large")
+    current = session()
+    left, right = st.container(key="steps").columns(2, gap="large")
     with left:
         training_step()
     with right:
         origin = new_rows_step()
     reading.refusal()
     sources.opened()
-    project = session().project.fitting
-    if origin in ("form", "blank"):
-        results(project.but(new=None), typed_row() if origin == "form" else None)
-    elif project.new:
-        results(project, None)
+    project = current.project.fitting
+    if origin not in ("form", "blank") and not project.new:
+        notes(project.dataset.notes, "notes on training")
+        return
+    typed = typed_row() if origin == "form" else None
+    with st.container(key="results"):
+        results(project.but(new=None) if origin in ("form", "blank") else project, typed)
 
 
 page(show)

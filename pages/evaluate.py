@@ -11,7 +11,7 @@ from knn_core.output.report import html_report
 from knn_core.project.evaluation import Evaluation
 from knn_core.project.project import Project
 from knn_core.support.notes import GROUPING
-from pages.ui import controls, diagnosis, downloads, grouping, scoring, sources
+from pages.ui import controls, diagnosis, downloads, finding, grouping, scoring, sources
 from pages.ui.shell import page
 from pages.ui.tabs import session
 from pages.ui.text import lead, notes, plain
@@ -41,7 +41,7 @@ def open_row(evaluation: Evaluation, own: bool, row: int, as_scored: bool = Fals
 def take_away(project: Project, evaluation: Evaluation) -> None:
     outcomes = evaluation.outcomes
     with st.container(horizontal=True):
-        downloads.file("Report (HTML)", lambda: html_report(evaluation), "knn-report.html", type="primary")
+        downloads.file("Report (HTML)", lambda: html_report(project), "knn-report.html", type="primary")
         script = downloads.python_script(project, "evaluate", "reproduce_scores.py")()
         downloads.table("Predictions", outcomes.predictions, "held-out-predictions")
         downloads.table("Scores", lambda: pd.DataFrame([outcomes.scores | {"baseline": outcomes.baseline}]), "scores")
@@ -58,9 +58,11 @@ def show() -> None:
     with controls.bar():
         controls.data_picker()
         controls.model_bar()
+        finding.menu()
         split_controls()
         grouping.menu()
     controls.suggestions()
+    finding.offer()
     project = session().project.fitting
     if not (own := project.split.kind != "file"):
         upload("A labelled table to test on", partial(session().give, "test"))
@@ -79,9 +81,10 @@ def show() -> None:
             scoring.mistakes, outcomes, lambda i: open_row(evaluation, own, int(evaluation.rows[i]), own)
         ),
         "By class": partial(scoring.by_class, outcomes),
-        "Curves": partial(scoring.curves, outcomes),
+        "Curves": partial(finding.curves, outcomes),
         "Doubtful labels": partial(diagnosis.doubtful_labels, evaluation, partial(open_row, evaluation, True)),
         "Features": partial(diagnosis.feature_report, evaluation),
+        "Is KNN the right tool?": partial(diagnosis.other_models, project),
         "Take it away": partial(take_away, project, evaluation),
     }
     sections("section", shows)

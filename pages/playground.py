@@ -3,7 +3,7 @@
 import streamlit as st
 
 from knn_core.data.edits import is_flat
-from pages.ui import controls
+from pages.ui import controls, diagnosis
 from pages.ui.playground import menus
 from pages.ui.playground.arithmetic import show_working
 from pages.ui.playground.board import MAIN, RIVAL
@@ -30,6 +30,8 @@ def live_plot() -> None:
     if board.view.working:
         with section:
             show_working(board, MAIN)
+            if board.project.settings.is_learned and len(board.training):
+                diagnosis.what_counts(board.projection(MAIN).model)
             if board.view.rival is not None:
                 st.header("With the second settings")
                 show_working(board, RIVAL)
@@ -40,6 +42,7 @@ def show() -> None:
     controls.notice()
     with controls.bar():
         controls.data_picker()
+        controls.model_switch()
         controls.k_control()
         controls.metric_picker()
         controls.more_settings()

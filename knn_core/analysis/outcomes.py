@@ -116,6 +116,24 @@ class Outcomes:
             f"That {beats} guessing, which gets {percent(1 / len(present))}."
         )
 
+    @property
+    def brier(self) -> float:
+        """The mean squared distance from the vote shares to the truth."""
+        own = self.shares[np.arange(len(self.truth)), self.truth]
+        return float(np.mean((self.shares**2).sum(axis=1) - 2 * own + 1))
+
+    def gain(self, label: int) -> str:
+        """What ranking rows by this class's share is worth."""
+        ranked, chance = self.curve(label), np.mean(self.truth == label)
+        if not chance:
+            return ""
+        looked_at = ranked.recall * chance + ranked.false_alarms * (1 - chance)
+        found = float(np.interp(0.1, np.r_[0, looked_at], np.r_[0, ranked.recall]))
+        return (
+            f"Among held-out rows, the tenth with the highest share had {percent(found, 0)} of the "
+            f"{quoted(self.classes[label])} rows, {10 * found:.1f} times what chance would."
+        )
+
     def reliability(self) -> pd.DataFrame:
         """Rows in bands by their winner's share of the vote, and how often that winner was right."""
         share, right = self.shares.max(axis=1), self.shares.argmax(axis=1) == self.truth

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from knn_core.analysis.evidence import too_weak
+from knn_core.analysis.finding import Goal
 from knn_core.analysis.model import Model, why_no_neighbours
 from knn_core.analysis.plane import choose_plane
 from knn_core.analysis.regions import window_around
@@ -61,6 +62,11 @@ class Answer:
     point: Floats  # what is measured
     why: Explanation | None
     refusal: str = ""  # why the point has no neighbours, if it has none
+
+    def call(self, goal: Goal | None) -> int:
+        assert self.why is not None
+        shares = np.array([[self.why.votes.get(label, 0) for label in range(len(self.model.dataset.classes))]])
+        return int(goal.calls(np.array([self.why.prediction]), shares)[0]) if goal else self.why.prediction
 
     def is_weaker_than(self, min_share: float) -> bool:
         return self.why is not None and bool(too_weak(max(self.why.votes.values()), min_share))

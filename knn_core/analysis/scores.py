@@ -118,3 +118,11 @@ def auc(truth: Ints, shares: Floats) -> float:
         if len(present) > 1
         else 0.5
     )
+
+
+def paired_margin(gaps: Floats, groups: Ints | None) -> float:
+    """The 95% margin of the mean of two models' differences, row by row. A group's rows count as one observation."""
+    sums = np.bincount(np.arange(len(gaps)) if groups is None else groups, gaps - gaps.mean())
+    count = len(gaps) if groups is None else len(np.unique(groups))
+    student = 1.96 + 2.4 / (count - 1) + 5 / (count - 1) ** 2 if count > 2 else 13  # close to Student's t
+    return float(student * np.sqrt(sums @ sums * count / max(1, count - 1)) + 1) / len(gaps)

@@ -19,9 +19,12 @@ from knn_core.cli.options import (
     whole_number,
 )
 from knn_core.output import saving
+from knn_core.output.records import workbook
+from knn_core.project.comparison import compare
 from knn_core.project.options import SECOND_TABLES, Options
 from knn_core.project.project import Project
 from knn_core.project.tuning import TUNING_SAMPLE
+from knn_core.support import progress
 from knn_core.support.errors import InputError
 from knn_core.tables import export
 
@@ -128,19 +131,26 @@ def tune(as_json: bool, max_k: int, score: str, full: bool, output: str | None, 
 @click.option("--test", metavar="TABLE", help="Score on this table instead of cross-validating.")
 @second_table_options
 @click.option("--report", metavar="OUT.html", help="Also write a self-contained report.")
-def evaluate(as_json: bool, report: str | None, **options: Any) -> None:
+@click.option("--compare", "comparing", is_flag=True, help="Also score textbook KNN, a linear model and a forest.")
+def evaluate(as_json: bool, report: str | None, comparing: bool, **options: Any) -> None:
     """Score the classifier on rows that it has not seen."""
-    evaluation = project_from(options, **{"folds": None} if options["test"] else {}).evaluate()
+    project = project_from(options, **{"folds": None} if options["test"] else {})
+    with progress.stage(0, 0.2 if comparing else 1):
+        evaluation = project.evaluate()
+    with progress.stage(0.2 if comparing else 1, 1):
+        comparison = compare(project) if comparing else None
     if report is not None:
         from knn_core.output.report import html_report  # Plotly is slow to import
 
-        export.write_file(report, html_report(evaluation).encode(), _inputs(options))
+        export.write_file(report, html_report(project).encode(), _inputs(options))
     scores = printing.scores(evaluation)
     printing.say_notes(scores["notes"])
     if as_json:
-        printing.say_json(scores)
+        printing.say_json(scores | ({"compare": printing.records(comparison.table)} if comparison else {}))
     else:
         printing.say_scores(evaluation)
+        if comparison:
+            printing.say_comparison(comparison)
 
 
 @commands.command()
@@ -154,8 +164,8 @@ def classify(as_json: bool, output: str | None, **options: Any) -> None:
     """Predict the class of each row of NEW or, without NEW, of each row of TABLE whose label is blank."""
     result = project_from(options).classify()
     if output is not None:
-        write = export.to_excel if output.lower().endswith(".xlsx") else export.to_csv
-        export.write_file(output, write(result.table), _inputs(options))
+        content = workbook(result) if output.lower().endswith(".xlsx") else export.to_csv(result.table)
+        export.write_file(output, content, _inputs(options))
     printing.say_notes([*result.notes, *([result.evaluation.verdict] if result.evaluation else [])])
     if as_json:
         printing.say_json(printing.records(result.table))

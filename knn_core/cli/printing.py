@@ -13,6 +13,7 @@ import pandas as pd
 
 from knn_core.analysis.scores import shown_scores
 from knn_core.output import saving
+from knn_core.project.comparison import Comparison
 from knn_core.project.evaluation import Evaluation
 from knn_core.project.project import Project
 from knn_core.support import progress
@@ -98,6 +99,7 @@ def scores(evaluation: Evaluation) -> dict[str, Any]:
     outcomes = evaluation.outcomes
     return {
         **outcomes.scores,
+        "brier": outcomes.brier,
         "verdict": evaluation.verdict,
         "interval": outcomes.interval,
         "baseline": outcomes.baseline,
@@ -120,3 +122,8 @@ def say_scores(evaluation: Evaluation) -> None:
     say("\n" + outcomes.by_class().to_string(index=False, float_format="{:.3f}".format))
     if len(outcomes.classes) <= _MOST_CLASSES:
         say("\n" + outcomes.confusion_table().to_string(index=False))
+
+
+def say_comparison(comparison: Comparison) -> None:
+    say(f"\n{comparison.verdict}\nFrom {comparison.method}.\n")
+    say(comparison.table.to_string(index=False, float_format="{:.3f}".format))

@@ -1,15 +1,24 @@
 """An evaluation as one HTML file that needs no network."""
 
+from dataclasses import replace
 from html import escape
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
+from knn_core.analysis.model import UNCALLED
+from knn_core.analysis.records import RecordFinder
 from knn_core.analysis.scores import shown_scores
 from knn_core.output.figures import features, scoring
+from knn_core.output.records import STYLE, records_html
 from knn_core.project.evaluation import Evaluation
+from knn_core.project.project import Project
+from knn_core.support.memo import Memo
+from knn_core.support.wording import quoted
 
+_MISTAKES = 5
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 56rem; margin: 2rem auto; padding: 0 1rem; color: #222 }
 table { border-collapse: collapse }
@@ -36,7 +45,30 @@ def _figure(figure: go.Figure) -> str:
     )
 
 
-def html_report(evaluation: Evaluation) -> str:
+def _surest_mistakes(project: Project, evaluation: Evaluation) -> str:
+    """Each beside the neighbours that it had when it was scored."""
+    outcomes, tables = evaluation.outcomes, []
+    wrong = np.flatnonzero((outcomes.predicted != outcomes.truth) & (outcomes.predicted != UNCALLED))
+    for place in wrong[np.argsort(-outcomes.shares[wrong, outcomes.predicted[wrong]], kind="stable")[:_MISTAKES]]:
+        if project.split.kind == "file":
+            trained, tested = project.matched("test")
+            values = tested.values[evaluation.rows[place]]
+        else:
+            serial = evaluation.dataset.row_serials[evaluation.rows[place]]
+            fold = project.fold_of(int(serial))
+            assert fold is not None
+            trained = replace(project, dataset=fold[0], settings=fold[1], memo=Memo())
+            values = project.dataset.values[np.searchsorted(project.dataset.row_serials, serial)]
+        if records := RecordFinder(trained.model(), trained.dataset).of(values):
+            truth, called = (quoted(outcomes.classes[c[place]]) for c in (outcomes.truth, outcomes.predicted))
+            subject = f"Row {outcomes.ids[place]}"
+            tables.append(f"<p>{escape(f'{subject} is {truth}, and was called {called}.')}</p>")
+            tables.append(records_html(records, outcomes.classes, subject))
+    return STYLE + "".join(tables) if tables else ""
+
+
+def html_report(project: Project) -> str:
+    evaluation = project.evaluate()
     dataset, outcomes, settings = evaluation.dataset, evaluation.outcomes, evaluation.settings
     about = {
         "Data": f"{dataset.name}: {len(dataset):,} rows, {len(dataset.features):,} features, label {dataset.label}",
@@ -50,9 +82,12 @@ def html_report(evaluation: Evaluation) -> str:
         "Data and settings": _facts(about),
         "Notes": "".join(f"<p>{escape(str(note))}</p>" for note in (evaluation.nesting, *evaluation.notes) if note),
         "By class": _table(outcomes.by_class()),
+        "What counts": _figure(features.what_counts(project.model())) if settings.is_learned else "",
+        "The surest mistakes, beside their neighbours": _surest_mistakes(project, evaluation),
         "Confusion matrix": _figure(scoring.confusion(outcomes)),
         "ROC": _figure(scoring.trade_off(outcomes, labels, roc=True)) if labels else "",
         "Precision and recall": _figure(scoring.trade_off(outcomes, labels, roc=False)) if labels else "",
+        "Can a vote share be trusted?": _figure(scoring.reliability(outcomes)),
     }
     if (chosen := evaluation.chosen_features()) is not None:
         sections["Selected features"] = f"<p>{escape(evaluation.about_chosen_features())}</p>{_table(chosen.head(100))}"

@@ -10,7 +10,8 @@ from knn_core.analysis.choosing import MOST_TESTED
 from knn_core.analysis.evidence import Evidence, gather_evidence
 from knn_core.analysis.finding import Goal
 from knn_core.analysis.model import UNCALLED, Model, at_the_limit, outvoted
-from knn_core.data.dataset import NewRows
+from knn_core.analysis.records import RecordFinder
+from knn_core.data.dataset import Dataset, NewRows
 from knn_core.data.transforms import transformed
 from knn_core.project.evaluation import Evaluation, about_finding
 from knn_core.project.testing import score_test_rows
@@ -26,6 +27,12 @@ class Classification:
     evidence: Evidence
     notes: tuple[Note, ...]
     evaluation: Evaluation | None  # if the new rows came with labels
+    training: Dataset  # before any transform
+    goal: Goal | None
+
+    @cached_property
+    def records(self) -> RecordFinder:
+        return RecordFinder(self.evidence.model, self.training)
 
     @property
     def summary(self) -> str:
@@ -50,7 +57,9 @@ class Classification:
         return pd.concat([theirs, ours.add_prefix(prefix)], axis=1)
 
 
-def classify(model: Model, new: NewRows, min_share: float, goal: Goal | None, automatic: bool) -> Classification:
+def classify(
+    model: Model, training: Dataset, new: NewRows, min_share: float, goal: Goal | None, automatic: bool
+) -> Classification:
     """`automatic` says that the model's K was chosen by cross-validation."""
     dataset, settings = model.dataset, model.settings
     values = transformed(new.values, dataset, settings.transform)
@@ -66,4 +75,6 @@ def classify(model: Model, new: NewRows, min_share: float, goal: Goal | None, au
     if uncalled := int(np.sum(evidence.predicted == UNCALLED)):
         warnings.append(f"{counted(uncalled, 'new row')} stayed uncalled; the note column says why.")
     notes = dataset.notes + new.notes + noted(METHOD, remarks) + noted(METHOD, warnings, warning=True)
-    return Classification(new, values, evidence, notes, score_test_rows(evidence, new, values, notes, goal))
+    return Classification(
+        new, values, evidence, notes, score_test_rows(evidence, new, values, notes, goal), training, goal
+    )

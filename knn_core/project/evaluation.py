@@ -165,7 +165,7 @@ def about_finding(dataset: Dataset, settings: Settings, goal: Goal | None) -> li
     if goal is None:
         rare = None if settings.balance else rare_class(dataset)
         return (
-            [f"{quoted(rare)} is rare, so it seldom wins a vote. To find more of it, name it as the class to find."]
+            [f"{quoted(rare)} is rare, so it may seldom win a vote. To find more of it, use Find (--find)."]
             if rare
             else []
         )

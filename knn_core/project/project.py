@@ -312,7 +312,14 @@ class Project:
         with progress.stage(0, fitting):
             model, goal = project.model(), project.settled_goal()
         with progress.stage(fitting, 1):
-            key = (model, rows, min_share, goal, self.settings.k is None and not self.settings.learns_k)
+            key = (
+                model,
+                project.dataset,
+                rows,
+                min_share,
+                goal,
+                self.settings.k is None and not self.settings.learns_k,
+            )
             return self.memo.get(("classified", slot), key, lambda: classify(*key))
 
     def unlabelled(self) -> NewRows | None:

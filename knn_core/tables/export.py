@@ -4,8 +4,9 @@ import io
 import math
 import os
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -74,40 +75,43 @@ def check_fits_excel(frame: pd.DataFrame) -> None:
         raise InputError(f"Excel holds at most {EXCEL_ROWS - 1:,} rows and {EXCEL_COLUMNS:,} columns. Use CSV instead.")
 
 
-def to_excel(frame: pd.DataFrame) -> bytes:
+def to_excel(frame: pd.DataFrame, more: Mapping[str, pd.DataFrame] | None = None) -> bytes:
     """A workbook in which plain numbers are number cells and all else is text."""
     import xlsxwriter
 
     check_fits_excel(frame)
     output = io.BytesIO()
     with xlsxwriter.Workbook(output, {"in_memory": True}) as book:
-        sheet = book.add_worksheet()
-        sheet.freeze_panes(1, 0)
-        bold = book.add_format({"bold": True})
-
-        def write_text(row: int, column: int, text: str) -> None:
-            style = [] if row else [bold]
-            if len(text) > EXCEL_TEXT:
-                raise InputError(
-                    f"Row {row + 1} has a text of over {EXCEL_TEXT:,} characters. Use CSV instead of Excel."
-                )
-            if text.startswith("<r>") and text.endswith("</r>"):  # xlsxwriter would pass this on as markup
-                sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], *style)
-            elif text:
-                sheet.write_string(row, column, text, *style)
-
-        for column, (name, cells) in enumerate(frame.items()):
-            write_text(0, column, str(name))
-            texts = _as_text(cells)
-            is_number = matches(texts, PLAIN_NUMBER) | (cells.dtype.kind == "f")
-            if (with_comma := matches(texts, COMMA_NUMBER)).any():
-                is_number = with_comma | matches(texts, r"^\s*-?(0|[1-9]\d{0,14})(,\d+)?\s*$")
-            for row, (text, numeric) in enumerate(zip(texts.to_pylist(), is_number.tolist(), strict=True), start=1):
-                if numeric and text and math.isfinite(number := float(text.replace(",", "."))):
-                    sheet.write_number(row, column, number)
-                else:
-                    write_text(row, column, text)
+        for title, table in {"Sheet1": frame, **(more or {})}.items():
+            _add_sheet(book, title, table)
     return output.getvalue()
+
+
+def _add_sheet(book: Any, title: str, frame: pd.DataFrame) -> None:
+    sheet = book.add_worksheet(title)
+    sheet.freeze_panes(1, 0)
+    bold = book.add_format({"bold": True})
+
+    def write_text(row: int, column: int, text: str) -> None:
+        style = [] if row else [bold]
+        if len(text) > EXCEL_TEXT:
+            raise InputError(f"Row {row + 1} has a text of over {EXCEL_TEXT:,} characters. Use CSV instead of Excel.")
+        if text.startswith("<r>") and text.endswith("</r>"):  # xlsxwriter would pass this on as markup
+            sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], *style)
+        elif text:
+            sheet.write_string(row, column, text, *style)
+
+    for column, (name, cells) in enumerate(frame.items()):
+        write_text(0, column, str(name))
+        texts = _as_text(cells)
+        is_number = matches(texts, PLAIN_NUMBER) | (cells.dtype.kind == "f")
+        if (with_comma := matches(texts, COMMA_NUMBER)).any():
+            is_number = with_comma | matches(texts, r"^\s*-?(0|[1-9]\d{0,14})(,\d+)?\s*$")
+        for row, (text, numeric) in enumerate(zip(texts.to_pylist(), is_number.tolist(), strict=True), start=1):
+            if numeric and text and math.isfinite(number := float(text.replace(",", "."))):
+                sheet.write_number(row, column, number)
+            else:
+                write_text(row, column, text)
 
 
 def write_file(path: str | os.PathLike[str], data: bytes, inputs: Sequence[str | os.PathLike[str]]) -> None:

@@ -7,12 +7,12 @@ from typing import Any
 import streamlit as st
 
 from knn_core.analysis.projection import largest_k
-from knn_core.analysis.settings import automatic_k
+from knn_core.analysis.settings import automatic, automatic_k
 from knn_core.data.scaling import SCALINGS
 from knn_core.data.selection import RANKINGS
 from knn_core.data.transforms import TRANSFORMS, looks_like_counts
 from knn_core.distances import METRICS
-from knn_core.project.built_in import TITLES, UPLOAD
+from knn_core.project.built_in import TITLES, UPLOAD, textbook_settings
 from knn_core.support.errors import InputError
 from knn_core.support.wording import counted
 from knn_core.voting import TIES, WEIGHTINGS
@@ -30,6 +30,10 @@ _METRIC_HELP = "\n".join(f"- **{metric.title}**: {metric.idea}" for metric in ME
 _TIE_HELP = (
     "**Fair**: equally far rows share the last seats, and a draw goes to the class with the nearest row. "
     "**Textbook**: the earlier row takes the seat, and the first class by name takes a draw."
+)
+_MODEL_HELP = (
+    "**Automatic** learns how much each feature counts, and lets nearer rows count more. "
+    "**Textbook** counts every feature and every neighbour alike."
 )
 _MANY_FEATURES = 100
 
@@ -61,6 +65,28 @@ def _setter(name: str, side: int = MAIN) -> Callable[[Any], None]:
     return lambda value: current.show(rival=current.board.side(side).settings.but(**{name: value}))
 
 
+def model_switch() -> None:
+    current = session()
+    project = current.project
+
+    def switch(learned: bool) -> None:
+        usual = automatic(project.dataset) if learned else textbook_settings(project.data)
+        chosen = project.settings.transform not in ("none", automatic(project.dataset).transform)
+        kept = ("seed", "ties", "balance", *["transform"] * chosen)
+        current.change(settings=usual.but(**{name: getattr(project.settings, name) for name in kept}))
+
+    titles = {True: "Automatic", False: "Textbook"}
+    choice(
+        "Model",
+        project.settings.is_learned,
+        titles,
+        switch,
+        widget=st.segmented_control,
+        required=True,
+        help=_MODEL_HELP,
+    )
+
+
 def k_control(side: int = MAIN, slider: bool = True) -> None:
     current, set_k = session(), _setter("k", side)
     board, asked = current.board, current.board.side(side).settings
@@ -75,10 +101,12 @@ def k_control(side: int = MAIN, slider: bool = True) -> None:
 
     def set_automatic(on: bool) -> None:
         set_k(None if on else k)
-        if not on and side == MAIN:  # the data chose this K, and its score must still allow for that
+        if (
+            not on and side == MAIN and not asked.learns_k
+        ):  # the data chose this K, and its score must still allow for that
             current.change(tuned=automatic_k(asked, board.project.usable()))
 
-    bound(st.toggle, "Auto", asked.k is None, set_automatic, key=f"auto {side}", help="Choose K by cross-validation")
+    bound(st.toggle, "Auto", asked.k is None, set_automatic, key=f"auto {side}", help="Choose K from the data")
 
 
 def metric_picker(side: int = MAIN) -> None:
@@ -137,6 +165,7 @@ def folds_field() -> None:
 
 def model_bar() -> None:
     """For the pages whose results take a while, where K is typed."""
+    model_switch()
     k_control(slider=False)
     metric_picker()
     more_settings()
@@ -146,6 +175,8 @@ def suggestions() -> None:
     """Offer what gene expression usually needs."""
     current = session()
     dataset, settings = current.project.unedited, current.project.settings
+    if settings.is_learned and settings.transform != "none":
+        return
     with st.container(horizontal=True, vertical_alignment="center"):
         if settings.transform == "none" and current.project.memo.call(looks_like_counts, dataset):
             st.markdown("These values look like raw counts.", width="content")
@@ -153,6 +184,6 @@ def suggestions() -> None:
                 "Use log counts per million", on_click=lambda: current.change(transform="log-cpm"), type="primary"
             )
             st.button("Use log2(x + 1)", on_click=lambda: current.change(transform="log2"))
-        elif settings.top_features is None and len(dataset.features) > _MANY_FEATURES:
+        elif not (settings.top_features or settings.is_learned) and len(dataset.features) > _MANY_FEATURES:
             st.markdown(f"Among {counted(len(dataset.features), 'feature')}, most may be noise.", width="content")
             st.button("Keep the best 50", on_click=lambda: current.change(top_features=50))

@@ -2,15 +2,20 @@
 
 from collections.abc import Callable
 
+import pandas as pd
 import streamlit as st
 
 from knn_core.analysis import diagnosis
+from knn_core.analysis.model import Model
 from knn_core.output.figures import features, scoring
+from knn_core.project.comparison import compare
 from knn_core.project.evaluation import Evaluation
-from knn_core.support.wording import counted
+from knn_core.project.project import Project
+from knn_core.support.wording import counted, percent
 from pages.ui import downloads
 from pages.ui.scoring import row_list
 from pages.ui.tabs import session
+from pages.ui.text import plain, small_table
 from pages.ui.work import progress_bar
 
 _MOST_ROWS = 1_000
@@ -32,7 +37,36 @@ def doubtful_labels(evaluation: Evaluation, open_row: Callable[[int], None]) -> 
         downloads.table("These rows (CSV)", lambda: table, "doubtful-labels")
 
 
+def other_models(project: Project) -> None:
+    st.caption("Score textbook KNN, learned KNN, logistic regression and a random forest on the same folds.")
+    controls, wanted = session().controls, (project.dataset, project.split, project.settings.seed)
+    if controls.get("compare") != wanted:
+        st.button("Compare them", on_click=lambda: controls.update(compare=wanted))
+        return
+    with progress_bar("Scoring four models"):
+        table, verdict, method = project.memo.get(
+            "comparison", (*wanted, project.settings.transform), lambda: compare(project)
+        )
+    st.markdown(plain(verdict))
+    left, right = st.columns([3, 2], gap="large")
+    downloads.chart(scoring.gaps(table), "comparison", left)
+    left.caption(plain(f"A bar that crosses the dotted line is a gap that may be noise. From {method}."))
+    with right:
+        scores = {"Model": table["model"], "Accuracy": table["accuracy"].map(percent), "AUC": table["auc"].round(3)}
+        small_table(pd.DataFrame(scores | {"Brier (lower is better)": table["brier"].round(3)}))
+
+
+def what_counts(model: Model) -> None:
+    st.subheader("What counts")
+    downloads.chart(features.what_counts(model), "what-counts")
+    st.caption("Each feature's part in the distance between two rows, as learned. Grey ones hardly count.")
+
+
 def feature_report(evaluation: Evaluation) -> None:
+    if evaluation.settings.is_learned:
+        with progress_bar("Learning what counts"):
+            model = session().project.fitting.model()
+        what_counts(model)
     if (chosen := evaluation.chosen_features()) is not None:
         left, right = st.columns([1, 2], gap="large")
         with left:

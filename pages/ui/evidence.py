@@ -1,68 +1,104 @@
 """The classified rows, and the selected one among its neighbours."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 import streamlit as st
 
 from knn_core.analysis.contributions import contributions
+from knn_core.analysis.model import UNCALLED
 from knn_core.output.figures.features import distance_parts
+from knn_core.output.records import STYLE, records_html
 from knn_core.project.classification import Classification
+from knn_core.project.evaluation import Evaluation
 from knn_core.project.project import Project
+from knn_core.support.arrays import Ints
 from pages.ui import downloads
 from pages.ui.playground.board import Board
 from pages.ui.playground.plot import side_plot
 from pages.ui.playground.view import View
 from pages.ui.tabs import session
+from pages.ui.text import plain
 from pages.ui.widgets import one_of
 from pages.ui.work import fragment
 
 _PAGE_ROWS, _MOST_COLUMNS, _MOST_PARTS = 1_000, 30, 12
 _HINTS = {
-    "vote_share": "The winning class's share of the vote.",
+    "vote_share": "The predicted class's share of the vote.",
     "stability": "The share of nearby K values that give the same answer.",
     "far": "Further from the training data than nearly all training rows are from each other.",
     "tie": "Two or more classes had the most votes.",
 }
 
 
-def browse(project: Project, result: Classification) -> None:
-    table, controls = result.table, session().controls
-    rows, doubtful = np.arange(len(table)), np.flatnonzero(result.evidence.doubtful)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if 0 < len(doubtful) < len(rows):
-            kinds = {"all": f"All {len(rows):,} rows", "doubtful": f"{len(doubtful):,} doubtful"}
-            hint = "Uncalled, tied, far from the training data, or changing with K."
-            rows = (
-                doubtful
-                if one_of("Rows to list", kinds, label_visibility="collapsed", help=hint) == "doubtful"
-                else rows
-            )
-        if len(rows) > _PAGE_ROWS:
-            first = (st.pagination(-(-len(rows) // _PAGE_ROWS), key=f"page of {len(rows)}") - 1) * _PAGE_ROWS
-            rows = rows[first : first + _PAGE_ROWS]
-        if len(rows) > 1:
-            st.caption("Select a row to see it among its neighbours, below.")
-    if not len(rows):
-        return
-    theirs = len(result.new.original.columns)
+def browse(project: Project, result: Classification, expected: Callable[[], Evaluation | None]) -> None:
+    left, right = st.columns([2, 3], gap="medium")
+    with left:
+        rows = _listed(result, expected)
+        if not len(rows):
+            return
+        row = _table(result, rows)
+    with right:
+        subject, called = f"Row {result.new.ids[row]}", result.evidence.predicted[row]
+        classes = result.evidence.model.dataset.classes
+        verdict = "is not called" if called == UNCALLED else f"is **{plain(classes[called])}**"
+        if records := result.records.of(result.new.values[row]):
+            st.markdown(f"{plain(subject)} {verdict}. The rows most like it:")
+            st.html(STYLE + records_html(records, classes, subject))
+    _row_view(project, result, row)
+
+
+def _listed(result: Classification, expected: Callable[[], Evaluation | None]) -> Ints:
+    every, goal = np.arange(len(result.values)), result.goal
+    lists = {"all": (f"All {len(every):,} rows", every)}
+    if 0 < len(doubtful := np.flatnonzero(result.evidence.doubtful)) < len(every):
+        lists["doubtful"] = (f"{len(doubtful):,} doubtful", doubtful)
+    if goal and len(every) > 1:
+        lists["ranked"] = ("Likeliest first", np.argsort(-result.evidence.shares[:, goal.label], kind="stable"))
+    hint = "Doubtful: uncalled, a close call, far from the training data, or changing with K."
+    titles = {name: title for name, (title, _) in lists.items()}
+    chosen = one_of("Rows to list", titles, label_visibility="collapsed", help=hint) if len(lists) > 1 else "all"
+    if goal and chosen == "ranked" and (scored := expected()):
+        st.caption(plain(scored.outcomes.gain(goal.label)))
+    rows = lists[chosen][1]
+    if len(rows) <= _PAGE_ROWS:
+        return rows
+    first = (st.pagination(-(-len(rows) // _PAGE_ROWS), key=f"page of {len(rows)}") - 1) * _PAGE_ROWS
+    return rows[first : first + _PAGE_ROWS]
+
+
+def _table(result: Classification, rows: Ints) -> int:
+    """Returns the selected row."""
+    table, controls, theirs = result.table, session().controls, len(result.new.original.columns)
     ours = list(range(theirs, table.shape[1]))
+    if result.goal:  # the share of the class that is looked for comes first
+        sought = ours[6 + np.count_nonzero(result.evidence.model.dataset.class_sizes[: result.goal.label])]
+        ours = [ours[0], sought, *(column for column in ours[1:] if column != sought)]
     shown = table.iloc[rows, [*ours[:6], *range(min(theirs, _MOST_COLUMNS)), *ours[6:][-_MOST_COLUMNS:]]]
     columns = {name: st.column_config.Column(help=hint) for name, hint in _HINTS.items()}
-    columns["vote_share"] = st.column_config.ProgressColumn(
-        help=_HINTS["vote_share"], format="percent", step=0.01, min_value=0, max_value=1
+    share = str(shown.columns[1])
+    columns[share] = st.column_config.ProgressColumn(
+        help=_HINTS.get(share), format="percent", step=0.01, min_value=0, max_value=1
     )
     columns["note"] = st.column_config.Column(width="medium" if any(result.evidence.notes[rows]) else "small")
-    picked = st.dataframe(
+    place, key = int(np.argmax(rows == controls.get("row"))), f"classified {hash(rows.tobytes())}"
+
+    def select() -> None:
+        picked = st.session_state[key]["selection"]
+        place = [*(cell[0] for cell in picked.get("cells", [])), *picked["rows"], 0][0]
+        controls["row"], st.session_state[key] = int(rows[place]), {"selection": {"rows": [place], "cells": []}}
+
+    st.dataframe(
         shown.set_axis(pd.Index(result.new.ids[rows], name="row")),
         height=min(250, 38 + 35 * len(rows)),
         column_config=columns,
-        on_select="rerun",
-        selection_mode="single-row-required",
-        key=f"classified {len(rows)} {rows[0]}",
-        selection_default={"selection": {"rows": np.flatnonzero(rows == controls.get("row")).tolist() or [0]}},
+        on_select=select,
+        selection_mode=["single-row-required", "single-cell"],
+        key=key,
+        selection_default={"selection": {"rows": [place]}},
     )
-    controls["row"] = int(rows[min([*picked.selection.rows, 0][0], len(rows) - 1)])
-    _row_view(project, result, controls["row"])
+    return int(rows[place])
 
 
 @fragment
@@ -71,7 +107,12 @@ def _row_view(project: Project, result: Classification, row: int) -> None:
         view = View(point=tuple(result.values[row].tolist()))
         return Board(project, view, memo=last.memo) if last else Board(project, view)
 
-    screen = {"fixed": True, "subject": f"Row {result.new.ids[row]}", "min_share": project.min_share}
+    screen = {
+        "fixed": True,
+        "subject": f"Row {result.new.ids[row]}",
+        "min_share": project.min_share,
+        "goal": result.goal,
+    }
     board = side_plot("row", (result, row), make, **screen)
     if (why := (answer := board.answer()).why) is not None:
         st.subheader("Each feature's part in the distances")

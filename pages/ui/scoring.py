@@ -13,13 +13,13 @@ from knn_core.support.arrays import Ints
 from knn_core.support.wording import counted, percent
 from pages.ui import downloads
 from pages.ui.text import plain, small_table
-from pages.ui.widgets import remembered
 
 _MOST_ROWS = 1_000
 _HINTS = {
     "Accuracy": "The share of rows called rightly. The range is a 95% interval.",
     "Balanced accuracy": "The average of each class's recall, so that a rare class counts as much as a common one.",
     "Macro F1": "Precision and recall combined, and averaged over the classes.",
+    "AUC": "How well the vote shares rank the rows: 0.5 is guessing, and 1 is perfect.",
     "MCC": "Matthews' correlation between the calls and the truth: 0 is guessing, and 1 is perfect.",
 }
 
@@ -75,30 +75,3 @@ def by_class(outcomes: Outcomes) -> None:
     st.caption(
         "Precision: of the rows called this class, how many are. Recall: of this class's rows, how many were found."
     )
-
-
-def curves(outcomes: Outcomes) -> None:
-    labels = scoring.curve_classes(outcomes)
-    marks: list[tuple[float, float] | None] = [None, None]
-    if not labels:
-        st.markdown("Curves need held-out rows of at least two classes.")
-        return
-    if len(labels) == 2:
-        with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-            rarer, names = (
-                min(labels, key=lambda c: outcomes.counts.actual[c]),
-                {c: outcomes.classes[c] for c in labels},
-            )
-            labels = [remembered(st.selectbox, "Class to find", rarer, options=names, width=220)]
-            threshold = remembered(
-                st.slider, "Call it at a vote share of at least", 50, min_value=0, max_value=100, format="%d%%"
-            )
-        recall, precision, false_alarms = outcomes.curve(labels[0]).at(threshold / 100)
-        st.markdown(
-            f"That finds **{percent(recall)}** of them, is right **{percent(precision)}** of the times it calls one, "
-            f"and raises a false alarm on **{percent(false_alarms)}** of the rest."
-        )
-        marks = [(false_alarms, recall), (recall, precision)]
-    for column, roc, mark in zip(st.columns(2, gap="large"), (True, False), marks, strict=True):
-        column.subheader("ROC" if roc else "Precision and recall")
-        downloads.chart(scoring.trade_off(outcomes, labels, roc, mark), "roc" if roc else "precision-recall", column)

@@ -262,6 +262,7 @@ class Session:
             self.notice = "Your edits do not fit the changed data. They come back if you undo that change."
         data = {name: getattr(fresh, name) for name in ("source", "unedited", "dataset", "edits")}
         data["saved"] = old.saved if same_table else fresh.saved
+        data |= {} if related else {"find": None, "threshold": None}
         self._settle(
             Board(replace(old, **data, settings=settings, adopted=adopted, memo=Memo()).but(edits=edits), view)
         )

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from knn_core.analysis.model import Model
 from knn_core.analysis.splits import stratified_sample
 from knn_core.data.dataset import Dataset
 from knn_core.data.prepare import Preparation
-from knn_core.output.figures.style import COLOURS, RAMP, colour, figure, literal, named_axis
+from knn_core.output.figures.style import COLOURS, NEUTRAL, RAMP, SETTING_COLOURS, colour, figure, literal, named_axis
 from knn_core.support.arrays import Ints
 from knn_core.support.wording import percent
 
@@ -101,3 +102,16 @@ def distance_parts(parts: pd.DataFrame, neighbours: list[str], most: int = 12) -
     xaxis = named_axis(neighbours, 14, side="top", title="Neighbours, nearest first", range=[-0.5, len(parts) - 0.5])
     yaxis = named_axis(list(parts), range=[len(shares) - 0.5, -0.5])
     return figure([cells, numbers], 120 + 26 * len(shares), xaxis=xaxis, yaxis=yaxis)
+
+
+def what_counts(model: Model, most: int = 20) -> go.Figure:
+    """Each feature's part in a learned distance. Those with under a third of an even part are greyed."""
+    features, parts = model.preparation.importance()
+    shown = parts[:most]
+    colours = np.where(shown * len(parts) < 1 / 3, NEUTRAL, SETTING_COLOURS[0]).tolist()
+    bars: dict[str, Any] = {"type": "bar", "orientation": "h", "x": shown, "y": np.arange(len(shown))}
+    bars |= {"marker": {"color": colours}}
+    bars |= {"texttemplate": "%{x:.1~%}", "textposition": "outside", "cliponaxis": False, "hoverinfo": "skip"}
+    yaxis = named_axis([model.dataset.features[feature] for feature in features[:most]], autorange="reversed")
+    margin = {"l": 10, "r": 45, "t": 5, "b": 5}
+    return figure([bars], 30 + 24 * len(shown), xaxis={"visible": False}, yaxis=yaxis, margin=margin)

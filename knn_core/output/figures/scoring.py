@@ -103,3 +103,28 @@ def ranked_bars(
     bars |= {"y": list(range(len(shown))), "hovertemplate": "%{x}<extra></extra>"}
     xaxis = {"title": title, "tickformat": ".1~%"}
     return figure([bars], 110 + 22 * len(shown), xaxis=xaxis, yaxis=named_axis(shown, autorange="reversed"))
+
+
+def reliability(outcomes: Outcomes) -> go.Figure:
+    bands = outcomes.reliability()
+    sizes = 7 + 20 * np.sqrt(bands["rows"] / max(1, len(outcomes.truth)))
+    dots = {"type": "scatter", "mode": "lines+markers", "x": bands["share"], "y": bands["right"], "text": bands["rows"]}
+    dots |= {"marker": {"size": sizes, "color": SETTING_COLOURS[0]}, "line": {"color": SETTING_COLOURS[0], "width": 1}}
+    dots |= {"hovertemplate": "%{text:,} rows at about %{x:.0%}: right %{y:.0%}<extra></extra>"}
+    ideal: dict[str, Any] = {"type": "scatter", "mode": "lines", "x": [0, 1], "y": [0, 1], "hoverinfo": "skip"}
+    ideal |= {"line": {"color": NEUTRAL, "dash": "dot", "width": 1}}
+    axis = {"range": [-0.02, 1.05], "tickformat": ".0%"}
+    xaxis, yaxis = axis | {"title": "The winner's vote share"}, axis | {"title": "How often it was right"}
+    return figure([ideal, dots], xaxis=xaxis, yaxis=yaxis, showlegend=False)
+
+
+def gaps(table: pd.DataFrame) -> go.Figure:
+    """Each model's accuracy, with a bar that crosses the first model's line if the gap between them may be noise."""
+    noise = np.r_[0, table["noise"][1:]]
+    dots = {"type": "scatter", "mode": "markers", "x": table["accuracy"], "y": np.arange(len(table))}
+    dots |= {"marker": {"size": 12, "color": SETTING_COLOURS[0]}, "hovertemplate": "%{x:.1%}<extra></extra>"}
+    dots |= {"error_x": {"array": noise, "color": NEUTRAL, "thickness": 1.5}}
+    line = {"type": "line", "x0": table["accuracy"][0], "x1": table["accuracy"][0], "yref": "paper", "y0": 0, "y1": 1}
+    line |= {"line": {"color": NEUTRAL, "dash": "dot", "width": 1}}
+    yaxis = named_axis(list(table["model"]), range=[len(table) - 0.5, -0.5])
+    return figure([dots], 230, xaxis={"title": "Accuracy", "tickformat": ".1~%"}, yaxis=yaxis, shapes=[line])

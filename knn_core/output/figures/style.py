@@ -2,9 +2,10 @@
 
 import html
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import plotly.graph_objects as go
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
 
 # Okabe and Ito's colour-blind-safe hues, adjusted to show on both white and near-black.
 COLOURS = ("#1f83d4", "#e69500", "#009e73", "#cc6fae", "#d5500a", "#5bc0eb", "#b5a800", "#8a8f98")
@@ -45,7 +46,9 @@ def named_axis(names: Sequence[Any], longest: int = 28, **more: Any) -> dict[str
     return {"tickvals": places, "ticktext": ticks, "showgrid": False, "zeroline": False, "automargin": True, **more}
 
 
-def figure(traces: Sequence[dict[str, Any]], height: int = 340, **layout: Any) -> go.Figure:
+def figure(traces: Sequence[dict[str, Any]], height: int = 340, **layout: Any) -> "go.Figure":
+    import plotly.graph_objects as go  # slow, and the commands need only the colours
+
     usual = {
         "height": height,
         "margin": {"l": 10, "r": 10, "t": 30, "b": 10},

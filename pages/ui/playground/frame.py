@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from knn_core.analysis import regions
+from knn_core.analysis.finding import Goal
 from knn_core.analysis.projection import Answer, Projection, largest_k, rounded
 from knn_core.analysis.regions import Window
 from knn_core.data.edits import is_flat
@@ -40,6 +41,7 @@ class Screen:
     fixed: bool = False  # the point cannot be moved
     subject: str = "The new point"
     min_share: float = 0.0  # below this share of the vote, the point stays uncalled
+    goal: Goal | None = None
 
 
 def frame(board: Board, screen: Screen) -> Json:
@@ -90,7 +92,7 @@ def _pane(board: Board, side: int, screen: Screen) -> Json:
         "star": star.tolist(),
         "k": answer.model.k,
         "caption": panel.caption(board, side),
-        "panel": panel.panel(board, side, screen.subject, screen.full, screen.min_share),
+        "panel": panel.panel(board, side, screen.subject, screen.full, screen.min_share, screen.goal),
     }
     if view.hidden:
         return pane
@@ -98,7 +100,7 @@ def _pane(board: Board, side: int, screen: Screen) -> Json:
         pane["map"] = _map(board, side, covered, screen.crowded)
     if answer.why is not None:
         pane |= _neighbours(projection, answer) | _ball(projection, answer, covered)
-        pane["prediction"] = None if answer.is_weaker_than(screen.min_share) else answer.why.prediction
+        pane["prediction"] = None if answer.is_weaker_than(screen.min_share) else answer.call(screen.goal)
         pane["allLines"] = view.all_lines and len(projection.places) <= ALL_LINES_ROWS
     return pane
 

@@ -5,6 +5,7 @@ from html import escape
 
 import numpy as np
 
+from knn_core.analysis.finding import Goal
 from knn_core.analysis.projection import Answer, Projection
 from knn_core.data.dataset import Dataset
 from knn_core.distances import METRICS
@@ -27,7 +28,7 @@ def chip(dataset: Dataset, label: int) -> str:
     return f'<span class="class">{mark}<bdi>{escape(dataset.classes[label][:80])}</bdi></span>'
 
 
-def panel(board: Board, side: int, subject: str, full: bool, min_share: float) -> str:
+def panel(board: Board, side: int, subject: str, full: bool, min_share: float, goal: Goal | None) -> str:
     answer, comparing = board.answer(side), board.view.rival is not None
     title = f'<p class="title">{escape(answer.model.settings.describe())}</p>' if comparing else ""
     if board.view.hidden:
@@ -44,23 +45,37 @@ def panel(board: Board, side: int, subject: str, full: bool, min_share: float) -
     )
     strip = _strip(board.projection(side), answer) if full and not comparing else ""
     score = _score(board, side) if full else ""
-    return title + _verdict(answer, subject, min_share) + truth + ties + _bars(answer) + _table(answer) + strip + score
+    return (
+        title
+        + _verdict(answer, subject, min_share, goal)
+        + truth
+        + ties
+        + _bars(answer)
+        + _table(answer)
+        + strip
+        + score
+    )
 
 
-def _verdict(answer: Answer, subject: str, min_share: float) -> str:
+def _verdict(answer: Answer, subject: str, min_share: float, goal: Goal | None) -> str:
     assert answer.why is not None
     why, k, settings = answer.why, answer.model.k, answer.model.settings
     if answer.is_weaker_than(min_share):
         reason = f"no class has {percent(min_share)} of the vote"
         return f'<p class="verdict">{escape(subject)} is <b>not called</b>: {reason}.</p>'
-    if settings.weights != "uniform" or settings.balance or len(why.neighbors) > k:
+    if goal:
+        sought = f"{chip(answer.model.dataset, goal.label)} has {percent(why.votes.get(goal.label, 0))} of the vote"
+        reason = f"as {sought}, and is called from {percent(goal.threshold or 0)} up"
+    elif settings.weights != "uniform" or settings.balance or len(why.neighbors) > k:
         reason = f"with {percent(why.votes[why.prediction], 0)} of the vote of its {counted(k, 'nearest neighbour')}"
     elif k == 1:
         reason = "like its nearest neighbour"
     else:
         agree = int(np.sum(why.labels == why.prediction))
         reason = f"like {'all' if agree == k > 2 else agree} of its {k:,} nearest neighbours"
-    return f'<p class="verdict">{escape(subject)} is <b>{chip(answer.model.dataset, why.prediction)}</b>, {reason}.</p>'
+    return (
+        f'<p class="verdict">{escape(subject)} is <b>{chip(answer.model.dataset, answer.call(goal))}</b>, {reason}.</p>'
+    )
 
 
 def _bars(answer: Answer) -> str:
