@@ -24,7 +24,7 @@ _SHORT_SCRIPT = 5_000  # characters; a longer one has a table in it
 def split_controls() -> None:
     current = session()
     split = current.project.split
-    choice("Test by", split.kind, SPLITS, lambda kind: current.change(split=kind), width=175)
+    choice("Test by", split.kind, SPLITS, lambda kind: current.change(split=kind), width=160)
     if split.kind == "folds":
         controls.folds_field()
     elif split.kind == "holdout":
@@ -56,13 +56,14 @@ def take_away(project: Project, evaluation: Evaluation) -> None:
 def show() -> None:
     controls.notice()
     with controls.bar():
-        controls.data_picker()
+        controls.data_picker(width=160)
         controls.model_bar()
-        finding.menu()
         split_controls()
         grouping.menu()
     controls.suggestions()
     finding.offer()
+    if session().project.goal:
+        finding.menu()
     project = session().project.fitting
     if not (own := project.split.kind != "file"):
         upload("A labelled table to test on", partial(session().give, "test"))

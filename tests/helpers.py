@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from knn_core import Project
 from knn_core.analysis.settings import Settings
-from knn_core.cli import main
+from knn_core.cli.commands import run as main
 from knn_core.data.dataset import Dataset
 from knn_core.data.generators import Recipe
 

@@ -97,7 +97,8 @@ def find_leak(dataset: Dataset, candidates: Iterable[Candidate], copy_of: Ints |
             if not _matters(leak := _Look(rest, rows, depth).at(each), each, rows):
                 break
         else:
-            found.append((leak, each._replace(measured=each.measured and leak.next_in_order > 0.3)))
+            by_chance = 0.2 + 1.6 / np.sqrt(len(np.unique(each.groups[rows])))
+            found.append((leak, each._replace(measured=each.measured and bool(leak.next_in_order > by_chance))))
     if not found:
         return None
     # Among equal leaks, a subject comes before time, and a column that is no feature before one that is.

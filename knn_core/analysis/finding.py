@@ -43,7 +43,11 @@ class Goal(NamedTuple):
                 )
             truth.append(dataset.labels[test] == self.label)
         thresholds, recall, precision, _ = curve(np.concatenate(truth), np.concatenate(shares))
-        best = int(ratio(recall * precision, recall + precision).argmax())
+        balance = ratio(recall * precision, recall + precision)
+        good = np.flatnonzero(
+            balance >= 0.95 * balance.max()
+        )  # the peak is flat, so its middle is steadier than its top
+        best = int(good[len(good) // 2])
         return Goal(self.label, max(0.001, round(float(thresholds[best : best + 2].mean()), 3)))
 
 

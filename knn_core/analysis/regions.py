@@ -78,9 +78,7 @@ def unit_ball(model: Model, plane: Plane) -> Floats | None:
 
 def region_within(model: Model, plane: Plane, point: Floats, radius: float, window: Window) -> Flags:
     """Which cells of the window are within `radius` of the point, a region whose shape varies with the place."""
-    xs, ys = grid_over(
-        window, plane.units, min(50_000, max(400, (100_000 if model.settings.is_learned else 500_000) / len(point)))
-    )
+    xs, ys = grid_over(window, plane.units, min(50_000, max(400, 400_000 / len(point))))
     grid = plane.shift(point, np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2))
     grid, point = model.preparation.embed(grid), model.preparation.embed(point[None])[0]
     inside = model.answerable(grid, np.zeros(len(grid), dtype=bool))

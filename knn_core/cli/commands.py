@@ -31,7 +31,7 @@ from knn_core.tables import export
 _SHOWN_SETTINGS = 15
 
 
-def main() -> None:
+def run() -> None:
     """Run the command line. A refusal is one message and exit status 2."""
     try:
         with printing.progress_shown():

@@ -25,7 +25,15 @@ def kernel(function: F) -> F:
     """Compile a function that Python calls, and keep the machine code on disk."""
     # numba only notices edits to the function's own file; the name makes it notice edits to its helpers.
     function.__qualname__ += f"_{_VERSION:08x}"
-    return njit(cache=True, **_OPTIONS)(function)
+    compiled = njit(cache=True, **_OPTIONS)(function)
+    if cache := getattr(compiled, "_cache", None):
+        # Before reading machine code, numba imports its whole compiler, and SciPy: a third of a short command's time.
+        def load(signature: Any, context: Any) -> Any:
+            with cache._guard_against_spurious_io_errors():
+                return cache._load_overload(signature, context)
+
+        cache.load_overload = load
+    return compiled
 
 
 def helper(function: F) -> F:

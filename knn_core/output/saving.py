@@ -32,6 +32,6 @@ def summary(project: Project) -> str:
     size = f"{counted(len(project.dataset), 'row')} of {project.dataset.name}"
     if not score:
         return f"{size}, with {project.settings.describe()}. There is no score yet."
-    chosen = " K was chosen by cross-validation." * (project.settings.k is None)
+    chosen = " K was chosen by cross-validation." * (project.settings.k is None and not project.settings.learns_k)
     chosen = " These settings were the best of a sweep." if project.tuned else chosen
     return f"{size}, with {project.choice().settings.describe()}.{chosen} {score['verdict']} From {score['method']}."

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from knn_core.analysis.choosing import Choice, choose
 from knn_core.analysis.finding import Goal, rare_class
@@ -105,11 +106,12 @@ def cross_validate(
     predicted, shares = np.empty(len(rows), dtype=np.int64), np.empty((len(rows), len(dataset.classes)))
     chosen_in, steps = np.zeros(len(dataset.features), dtype=np.int64), folds.count + (grid is not None)
     if settings.is_learned and not grid and folds.count <= 10:  # each is kept by the dataset, for the loop below
-        in_threads(
-            lambda fold: prepare(dataset, settings, folds.train(fold)).learned,
-            range(folds.count),
-            lambda _: progress.report(0),
-        )
+        with threadpool_limits(1, "blas"):
+            in_threads(
+                lambda fold: prepare(dataset, settings, folds.train(fold)).learned,
+                range(folds.count),
+                lambda _: progress.report(0),
+            )
     for fold in range(folds.count):
         train, test = folds.train(fold), folds.test(fold)
         with progress.step(fold, steps):
@@ -169,8 +171,9 @@ def about_finding(dataset: Dataset, settings: Settings, goal: Goal | None) -> li
             if rare
             else []
         )
-    share = "a share that each fold chose" if goal.threshold is None else percent(goal.threshold)
-    return [f"{quoted(dataset.classes[goal.label])} is called from {share} of the vote up."]
+    if goal.threshold is None:
+        return [f"Each fold chose its own vote share from which {quoted(dataset.classes[goal.label])} is called."]
+    return [f"{quoted(dataset.classes[goal.label])} is called from {percent(goal.threshold)} of the vote up."]
 
 
 def _describe(split: Split, folds: int, rows: int, dataset: Dataset) -> str:

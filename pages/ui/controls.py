@@ -159,7 +159,7 @@ def more_settings(side: int = MAIN) -> None:
 def folds_field() -> None:
     current = session()
     split = current.project.split
-    bounds: dict[str, Any] = {"min_value": 2, "max_value": max(50, split.folds), "width": 120}
+    bounds: dict[str, Any] = {"min_value": 2, "max_value": max(50, split.folds), "width": 80}
     bound(st.number_input, "Folds", split.folds, lambda folds: current.change(split=split.kind, folds=folds), **bounds)
 
 

@@ -266,7 +266,7 @@ def test_class_names_change_no_choice(seed, classes):
     random = np.random.default_rng(seed)
     table = pd.DataFrame(random.integers(1, 5, (150, 3))).add_prefix("q")
     y = (table["q0"] + random.integers(3, size=150)) // 2 % classes
-    projects = [opened(table.assign(label=np.array(list(names))[y])) for names in ("abc", "zyx", "mzb")]
+    projects = [opened(table.assign(label=np.array(list(names))[y]), k="auto") for names in ("abc", "zyx", "mzb")]
     assert len({(project.model().k, round(project.choice().peak, 9)) for project in projects}) == 1
 
 

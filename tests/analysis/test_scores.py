@@ -36,6 +36,9 @@ def test_scores_and_curves(seed, classes, rows):
     outcomes = Outcomes(tuple("abcde"[:classes]), np.arange(len(truth)), truth, called, shares, 0)
     assert outcomes.scores == pytest.approx(
         {
+            "auc": np.mean(
+                [metrics.roc_auc_score(truth == c, shares[:, c]) for c in np.unique(truth)[len(set(truth)) == 2 :]]
+            ),
             "accuracy": metrics.accuracy_score(truth, called),
             "balanced_accuracy": metrics.balanced_accuracy_score(truth, called),
             "macro_f1": metrics.f1_score(truth, called, average="macro"),

@@ -111,7 +111,7 @@ def test_a_damaged_link_is_a_scene_that_draws_or_a_refusal(scene, data):
     [
         "n=100001",
         "k=0",
-        "v=2",
+        "v=3",
         "data=upload",
         "point=1",
         "point=inf,0",

@@ -50,6 +50,7 @@ def npy(array):
     "options",
     [
         [],
+        ["--k", "auto"],
         ["--label", "island", "--ignore", "sex", "--min-share", "0.9", "--metric", "mahalanobis", "--balance"],
         ["--k", "4", "--top-features", "3", "--transform", "log2", "--scale", "robust", "--weights", "distance"],
     ],
@@ -58,7 +59,7 @@ def test_a_fitted_file_predicts_the_same_without_its_table_and_without_fitting(o
     (train := tmp_path / "train.csv").write_bytes(PENGUINS.read_bytes())
     pd.read_csv(PENGUINS)[::3].assign(body_mass_g=lambda t: t["body_mass_g"] + 30).to_csv(new := tmp_path / "new.csv")
     expected, fitted = knn_lab("classify", train, new, *options), knn_lab("fit", train, *options, "-o", tmp_path / "m")
-    assert "contains the training rows" in fitted.stderr and "Right on" in fitted.stdout
+    assert "contains the training rows" in fitted.stderr and "ight on" in fitted.stdout
     scores = knn_lab("evaluate", train, *(o for o in options if o not in ("--min-share", "0.9")), "--json").stdout
     assert knn_lab("evaluate", tmp_path / "m", "--json").stdout == scores
     train.unlink()
@@ -82,8 +83,15 @@ def test_a_version_1_file_opens_whole():
     assert "sex" in project.but(ignore=[]).dataset.features
 
 
+def test_a_version_1_file_with_a_learned_model_opens_whole():
+    project = Project.open(file := VERSION_1.with_stem("version_1_learned"))
+    assert (project.settings.scale, project.find, project.threshold) == ("learned", "Chinstrap", None)
+    assert project.settled_goal().threshold == project.fitted.threshold
+    assert to_csv(project.classify().table) == file.with_suffix(".csv").read_bytes()
+
+
 def test_all_that_was_chosen_comes_back_and_can_be_changed():
-    project = Project.open(PENGUINS, ignore="sex", folds="holdout", edits=[("relabel", 1, [0], [])])
+    project = Project.open(PENGUINS, k="auto", ignore="sex", folds="holdout", edits=[("relabel", 1, [0], [])])
     project = project.tune(ks=range(1, 9), metrics=["manhattan", "cosine"])
     back = reopened(project.to_bytes())
     assert back.options == project.options and back.dataset.fingerprint == project.dataset.fingerprint

@@ -147,11 +147,20 @@ def _calibrate(points: Singles, asked: Singles, labels: Ints, groups: Ints) -> t
     return sharper, next((k for k in _KS if k < len(held) and held[k] > 0.98), len(held))
 
 
+def _usual_parts(basis: Singles, steps: Floats, axis: Ints, axes: int) -> Floats:
+    """Each axis's part in the squared distance between two rows. Every pair counts alike, however far apart."""
+    rows = np.arange(2_000)
+    gaps = basis[rows % len(basis)] - basis[(rows + 1 + rows // len(basis)) % len(basis)]
+    own, blends = _coordinates(gaps, steps[:, 0], axis, axes) ** 2, gaps @ steps[:, 1:]
+    totals = np.maximum(own.sum(axis=1) + (blends**2).sum(axis=1), 1e-12)[:, None]
+    in_blends = (gaps * (blends @ steps[:, 1:].T) / totals).mean(axis=0)
+    return (own / totals).mean(axis=0) + np.bincount(axis, in_blends, axes).clip(0)
+
+
 def _as_lines(ramps: Ramps, basis: Singles, steps: Floats, axis: Ints, place: Ints, numbers: Floats, k: int) -> Learned:
     """`steps` has each basis column's height in each line, and `place` the axis of each of the caller's columns."""
     own = _coordinates(basis, steps[:, 0], axis, len(place))
-    with_blends = np.einsum("ij,ij->i", steps[:, 1:], basis.T @ (basis @ steps[:, 1:].astype(np.float32))) / len(basis)
-    importance = own.var(axis=0) + np.bincount(axis, with_blends, len(place)).clip(0)
+    importance = _usual_parts(basis, steps, axis, len(place))
     knots, levels, slopes = [], [], []
     for column, first, last in zip(
         place, np.searchsorted(axis, place), np.searchsorted(axis, place, "right"), strict=True
