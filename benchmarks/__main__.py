@@ -1,10 +1,10 @@
-"""`python -m benchmarks [PART ...]` prints the tables of docs/performance.md. Every job checks its answers."""
+"""`python -m benchmarks [PART ...]` prints the tables of the docs. Every job checks its answers."""
 
 import os
 import sys
 from importlib import import_module
 
-PARTS = ["search", "analysis", "commands", "browser", "features", "cliffs", "classroom"]
+PARTS = ["search", "analysis", "commands", "accuracy", "browser", "features", "cliffs", "classroom"]
 
 # These pin OpenBLAS to an old kernel, which would slow the peers. They must go before NumPy loads.
 for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):

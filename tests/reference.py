@@ -30,6 +30,8 @@ def decide(far, y, k, weights="uniform", ties="fair", balance=False):
     votes = seats
     if weights == "distance":
         votes = seats * (far == 0) if far.min() == 0 else seats / far
+    elif weights == "soft":
+        votes = seats * np.exp(far.min() - far)
     totals = np.array([votes[y == label].sum() for label in classes]) / (sizes if balance else 1)
     leaders = classes[np.isclose(totals, totals.max(), rtol=1e-9, atol=0)]
     if ties == "fair":

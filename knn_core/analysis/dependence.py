@@ -98,7 +98,8 @@ def find_leak(dataset: Dataset, candidates: Iterable[Candidate], copy_of: Ints |
                 break
         else:
             by_chance = 0.2 + 1.6 / np.sqrt(len(np.unique(each.groups[rows])))
-            found.append((leak, each._replace(measured=each.measured and bool(leak.next_in_order > by_chance))))
+            follows = each.feature not in rest.features and bool(leak.next_in_order > by_chance)
+            found.append((leak, each._replace(measured=each.measured and follows)))
     if not found:
         return None
     # Among equal leaks, a subject comes before time, and a column that is no feature before one that is.

@@ -15,7 +15,7 @@ from tests.awkward import REFUSED, USABLE
 from tests.helpers import ROOT
 
 PAGES = ["playground", "data", "tune", "evaluate", "classify"]
-SECTIONS = ["By class", "Curves", "Doubtful labels", "Features", "Take it away"]
+SECTIONS = ["By class", "Curves", "Doubtful labels", "Features", "Is KNN the right tool?", "Take it away"]
 MENUS = ["menu View", "menu Point", "menu Share"]
 
 

@@ -22,7 +22,7 @@ from tests.helpers import TABLES, needs_real_tables, overlapping
 CASES = json.loads(Path(__file__).with_name("cases.json").read_text())
 RULES = st.fixed_dictionaries(
     {
-        "weights": st.sampled_from(["uniform", "distance"]),
+        "weights": st.sampled_from(["uniform", "distance", "soft"]),
         "ties": st.sampled_from(["fair", "first"]),
         "balance": st.booleans(),
     }

@@ -85,7 +85,9 @@ def test_the_map_is_the_vote_on_a_slice_through_the_point(data, weights):
 def test_a_move_sends_neither_the_points_nor_the_map(data):
     board, sent = Board.of(data), {}
     without_known_parts(frame(board, Screen()), sent)
-    (moved,) = without_known_parts(frame(dropped(board, *board.projection(0).places[0]), Screen()), sent)["panes"]
+    (moved,) = without_known_parts(frame(dropped(board, *board.projection(0).places[0].tolist()), Screen()), sent)[
+        "panes"
+    ]
     assert list(moved["points"]) == list(moved["map"]) == ["id"]
 
 
