@@ -31,6 +31,7 @@ def grid_controls() -> Grid:
     several = {"selection_mode": "multi"}
     with controls.bar():
         controls.data_picker()
+        controls.model_switch()
         largest = remembered(
             st.slider, "Largest K", max(2, *usual.ks), min_value=2, max_value=max(3, min(200, len(board.dataset)))
         )
@@ -115,6 +116,8 @@ def show() -> None:
     with headline:
         announce(tuning, grid)
         grouping.said(board.dataset)
+        if board.project.goal:
+            st.caption("These are scores of the plain vote. For finding a class, pick the best by AUC.")
     downloads.chart(figures.curves(tuning.table, grid.score, tuning.best), "curves", curves)
     left.caption(
         "Solid: rows held out by cross-validation, with the best one's spread across folds. Dotted: the training rows."

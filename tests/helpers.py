@@ -63,3 +63,9 @@ def nasty_table():
 
 def project_of(dataset, settings=None, **options):
     return Project(Recipe(), dataset, dataset, settings or Settings()).but(**options)
+
+
+def rare(rows=2000, seed=0):
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame(random.normal(size=(rows, 4)).round(3)).add_prefix("m")
+    return table.assign(label=np.where(random.random(rows) < 1 / (1 + np.exp(3.3 - 1.2 * table["m0"])), "yes", "no"))

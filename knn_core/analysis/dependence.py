@@ -97,9 +97,7 @@ def find_leak(dataset: Dataset, candidates: Iterable[Candidate], copy_of: Ints |
             if not _matters(leak := _Look(rest, rows, depth).at(each), each, rows):
                 break
         else:
-            by_chance = 0.2 + 1.6 / np.sqrt(len(np.unique(each.groups[rows])))
-            follows = each.feature not in rest.features and bool(leak.next_in_order > by_chance)
-            found.append((leak, each._replace(measured=each.measured and follows)))
+            found.append((leak, each._replace(measured=_is_followed(dataset, each, rows))))
     if not found:
         return None
     # Among equal leaks, a subject comes before time, and a column that is no feature before one that is.
@@ -151,6 +149,15 @@ def _without_its_own(dataset: Dataset, candidate: Candidate, rows: Ints) -> Data
             both = kinds(groups, values)
             own |= {name} if both == distinct or (is_category and both == count) else set()
     return dataset.without(own)
+
+
+def _is_followed(dataset: Dataset, candidate: Candidate, rows: Ints) -> bool:
+    """Whether the other features know the order of its values, as they would a measurement's and not an ID's."""
+    others, groups = dataset.without([candidate.feature or ""]), candidate.groups[rows]
+    if not (candidate.measured and others.features):
+        return False
+    look = _Look(others, rows, int(np.bincount(groups).max()))
+    return bool(look.at(candidate).next_in_order > 0.2 + 1.3 / np.sqrt(len(np.unique(groups))))
 
 
 def _matters(leak: Leak, candidate: Candidate, rows: Ints) -> bool:

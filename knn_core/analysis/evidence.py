@@ -118,6 +118,7 @@ def gather_evidence(model: Model, values: Floats, min_share: float = 0.0, goal: 
     )
     close = called & (margin <= _CLOSE + TOLERANCE)
     winners = goal.calls(votes.winners[:, 0], votes.shares) if goal else votes.winners[:, 0]
+    weak &= winners != (goal.label if goal else UNCALLED)  # the class that is looked for has its own threshold
     last_seat = "and the earlier took it" if model.settings.ties == "first" else "and share it"
     remarks = {
         f"not called: {why_no_neighbours(model.settings.metric, True)}": empty,

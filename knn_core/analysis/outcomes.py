@@ -93,8 +93,8 @@ class Outcomes:
         low, high = self._among(label)
         text = (
             f"Finds {right:,} of the {actual:,} {quoted(self.classes[label])} rows that it had not seen "
-            f"(likely {percent(low, 0)} to {percent(high, 0)}), with {counted(called - right, 'false alarm')} among "
-            f"the {len(self.truth) - actual:,} others."
+            f"(likely {low * actual:,.0f} to {high * actual:,.0f}), with {counted(called - right, 'false alarm')} "
+            f"among the {len(self.truth) - actual:,} others."
         )
         if not called:
             return text

@@ -68,8 +68,10 @@ class Answer:
         shares = np.array([[self.why.votes.get(label, 0) for label in range(len(self.model.dataset.classes))]])
         return int(goal.calls(np.array([self.why.prediction]), shares)[0]) if goal else self.why.prediction
 
-    def is_weaker_than(self, min_share: float) -> bool:
-        return self.why is not None and bool(too_weak(max(self.why.votes.values()), min_share))
+    def is_weaker_than(self, min_share: float, goal: Goal | None) -> bool:
+        if self.why is None or (goal and self.call(goal) == goal.label):
+            return False
+        return bool(too_weak(max(self.why.votes.values()), min_share))
 
 
 class Projection:

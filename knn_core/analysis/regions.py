@@ -8,7 +8,7 @@ from knn_core.analysis.decision_map import UNSURE, vote_on_grid
 from knn_core.analysis.model import Model
 from knn_core.analysis.plane import Plane
 from knn_core.distances import METRICS, hamming, minkowski
-from knn_core.support.arrays import Flags, Floats, Ints
+from knn_core.support.arrays import Floats, Ints
 
 Window = tuple[float, ...]  # left, right, bottom, top
 
@@ -76,11 +76,14 @@ def unit_ball(model: Model, plane: Plane) -> Floats | None:
     return rays / np.maximum(lengths, 1e-3 * (lengths.max() or 1.0))[:, None] * plane.units
 
 
-def region_within(model: Model, plane: Plane, point: Floats, radius: float, window: Window) -> Flags:
-    """Which cells of the window are within `radius` of the point, a region whose shape varies with the place."""
-    xs, ys = grid_over(window, plane.units, min(50_000, max(400, 400_000 / len(point))))
+def region_within(model: Model, plane: Plane, point: Floats, radius: float, window: Window) -> Floats:
+    """How far inside `radius` of the point each cell of the window is, in radii. It is negative outside."""
+    xs, ys = grid_over(
+        window, plane.units, min(50_000, max(400, (100_000 if model.settings.is_learned else 500_000) / len(point)))
+    )
     grid = plane.shift(point, np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2))
     grid, point = model.preparation.embed(grid), model.preparation.embed(point[None])[0]
-    inside = model.answerable(grid, np.zeros(len(grid), dtype=bool))
-    inside[inside] = model.classifier.distances_from(point, grid[inside]) <= radius * (1 + 1e-9)
-    return inside.reshape(len(ys), -1)
+    measured, depths = model.answerable(grid, np.zeros(len(grid), dtype=bool)), np.full(len(grid), -1.0)
+    with np.errstate(over="ignore"):
+        depths[measured] = 1 + 1e-9 - model.classifier.distances_from(point, grid[measured]) / max(radius, 1e-300)
+    return depths.clip(-1, 1).reshape(len(ys), -1)

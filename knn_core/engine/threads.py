@@ -2,10 +2,14 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
-from typing import TypeVar
+from threading import Lock
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -48,6 +52,32 @@ def in_threads(work: Callable[[T], R], jobs: Sequence[T], report: Callable[[floa
             if not helper.cancel():
                 helper.result()
     return [results[number] for number in range(len(jobs))]
+
+
+_blas_lock, _blas_users = Lock(), 0
+_blas_limit: Any = None
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """A matrix product's rounding depends on how many threads share it. The last caller to leave lifts the limit."""
+    global _blas_users, _blas_limit
+    with _blas_lock:
+        if not _blas_users:
+            _blas_limit = _blas().limit(limits=1)
+        _blas_users += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users -= 1
+            if not _blas_users:
+                _blas_limit.restore_original_limits()
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
 
 
 def in_parts(work: Callable[[int, int], object], count: int, cost: int) -> None:

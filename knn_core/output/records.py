@@ -41,9 +41,10 @@ def records_html(records: Records, classes: tuple[str, ...], subject: str) -> st
         mark = f'<i style="color:{colour(label)}">{SHAPES[shape(label)]}</i> <bdi>{escape(classes[label])}</bdi>'
         kinds = ["alike" if a else "differs" if d else "" for a, d in zip(alike, different, strict=True)]
         lines.append(row(cells, kinds, f"<tr><td>{escape(str(name))}</td><td>{mark}</td><td>{percent(vote)}</td>"))
+    more = f" Scroll sideways for all {len(records.features)} features." * (len(records.features) > 8)
     key = (
         '<p><span class="alike">alike</span> <span class="differs">differs</span> '
-        f"These neighbours hold {percent(records.votes.sum(), 0)} of the vote.</p>"
+        f"These neighbours hold {percent(records.votes.sum(), 0)} of the vote.{more}</p>"
     )
     return f'<div class="records"><table>{"".join(lines)}</table></div><div class="records">{key}</div>'
 

@@ -62,7 +62,7 @@ def scaling(answer: Answer, values: Floats) -> list[tuple[str, str]]:
         sum_ = rf"\frac{{{_tex(value)} - {_term(centre)}}}{{{_tex(spread)}}} = {_tex(scaled)}"
         if learned := preparation.learned:
             weight = _tex(round(learned.slopes[column], 2))
-            sum_ += rf" \xrightarrow{{\text{{weight }} {weight}}} {_tex(answer.point[column])}"
+            sum_ += rf" \xrightarrow{{\text{{learned curve, average weight }} {weight}}} {_tex(answer.point[column])}"
         lines.append((model.dataset.features[feature], sum_))
     return lines
 

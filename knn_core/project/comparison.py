@@ -16,12 +16,12 @@ from knn_core.project.project import Project
 from knn_core.support import progress
 from knn_core.support.wording import listed, percent
 
-TEXTBOOK, LEARNED, LINEAR, FOREST = "textbook KNN", "learned KNN", "logistic regression", "a random forest"
+TEXTBOOK, LEARNED, LINEAR, FOREST = "textbook KNN", "automatic KNN", "logistic regression", "a random forest"
 _LARGEST = 1e30  # forests work in single precision
 
 
 class Comparison(NamedTuple):
-    table: pd.DataFrame  # `gap` is accuracy less learned KNN's, and `noise` the 95% margin of that gap
+    table: pd.DataFrame  # `gap` is accuracy less automatic KNN's, and `noise` the 95% margin of that gap
     verdict: str
     method: str
 
@@ -48,7 +48,7 @@ def compare(project: Project) -> Comparison:
         return {"model": name, **scores, "gap": gaps.mean(), "noise": paired_margin(gaps, scored.groups)}
 
     table = pd.DataFrame([line(*each) for each in outcomes.items()])
-    return Comparison(table, _verdict(table), evaluation.method)
+    return Comparison(table, _verdict(table), f"{evaluation.method}; each model has its defaults, and no class to find")
 
 
 def _peers(project: Project, like: Outcomes) -> dict[str, Outcomes]:
@@ -87,4 +87,8 @@ def _verdict(table: pd.DataFrame) -> str:
     sayings = {"It is clearly behind {}.": ahead, "It clearly beats {}.": behind}
     sayings["The gap to {} is no more than noise."] = level
     said = [saying.format(named(models)) for saying, models in sayings.items() if len(models)]
-    return " ".join([f"Learned KNN gets {percent(table['accuracy'][0])}.", *said])
+    best = table.loc[table["auc"].idxmax()]
+    said.append(
+        f"The highest AUC, which matters more for a rare class, is that of {best['model']} ({best['auc']:.3f})."
+    )
+    return " ".join([f"Automatic KNN gets {percent(table['accuracy'][0])}.", *said])

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from knn_core.analysis.choosing import Choice, choose
 from knn_core.analysis.finding import Goal, rare_class
@@ -106,12 +105,8 @@ def cross_validate(
     predicted, shares = np.empty(len(rows), dtype=np.int64), np.empty((len(rows), len(dataset.classes)))
     chosen_in, steps = np.zeros(len(dataset.features), dtype=np.int64), folds.count + (grid is not None)
     if settings.is_learned and not grid and folds.count <= 10:  # each is kept by the dataset, for the loop below
-        with threadpool_limits(1, "blas"):
-            in_threads(
-                lambda fold: prepare(dataset, settings, folds.train(fold)).learned,
-                range(folds.count),
-                lambda _: progress.report(0),
-            )
+        parts = [np.arange(len(dataset)), *map(folds.train, range(folds.count))]
+        in_threads(lambda part: prepare(dataset, settings, part).learned, parts, lambda _: progress.report(0))
     for fold in range(folds.count):
         train, test = folds.train(fold), folds.test(fold)
         with progress.step(fold, steps):
@@ -145,12 +140,14 @@ def cross_validate(
     if grid is not None:
         with progress.step(folds.count, steps):
             choice = automatic() if settings.k is None else choose(dataset, settings, grid)
-        nesting = _explain_nesting("K was" if settings.k is None else "These settings were", choice.peak, outcomes)
+        nesting = _explain_nesting(
+            "K was" if settings.k is None else "These settings were", None if goal else choice.peak, outcomes
+        )
         if settings.k is None:
             settings = choice.settings
             notes += noted(METHOD, at_the_limit(dataset, settings))
     elif settings.learns_k:
-        settings = settings.but(k=model.k)
+        settings = automatic().settings
         nesting = "The weights and K were learned afresh inside each fold, blind to the rows being scored."
     notes += noted(METHOD, about_finding(dataset, settings, goal))
     notes += noted(METHOD, [*outvoted(dataset, settings), *_shortcomings(dataset, outcomes)], warning=True)
@@ -167,7 +164,7 @@ def about_finding(dataset: Dataset, settings: Settings, goal: Goal | None) -> li
     if goal is None:
         rare = None if settings.balance else rare_class(dataset)
         return (
-            [f"{quoted(rare)} is rare, so it may seldom win a vote. To find more of it, use Find (--find)."]
+            [f"{quoted(rare)} is rare, so it may seldom win a vote. To find more of it, name it as the class to find."]
             if rare
             else []
         )
@@ -222,7 +219,7 @@ def _without_giveaways(dataset: Dataset, settings: Settings, split: Split, tuned
             accuracy = cross_validate(rest, settings, split, tuned, None, lambda: Choice(settings, None)).scores[
                 "accuracy"
             ]
-            return [f"Without {named(names)}, which alone gives the label away, it gets {percent(accuracy)}."]
+            return [f"Without {named(names)}, which alone gives the label away, its accuracy is {percent(accuracy)}."]
     return []
 
 

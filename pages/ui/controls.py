@@ -76,9 +76,11 @@ def model_switch() -> None:
         current.change(settings=usual.but(**{name: getattr(project.settings, name) for name in kept}))
 
     titles = {True: "Automatic", False: "Textbook"}
+    settings = project.settings
+    is_changed = settings.is_learned and (settings.metric, settings.weights) != ("euclidean", "soft")
     choice(
         "Model",
-        project.settings.is_learned,
+        None if is_changed else settings.is_learned,
         titles,
         switch,
         widget=st.segmented_control,

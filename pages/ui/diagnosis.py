@@ -38,7 +38,7 @@ def doubtful_labels(evaluation: Evaluation, open_row: Callable[[int], None]) -> 
 
 
 def other_models(project: Project) -> None:
-    st.caption("Score textbook KNN, learned KNN, logistic regression and a random forest on the same folds.")
+    st.caption("Score textbook KNN, automatic KNN, logistic regression and a random forest on the same folds.")
     controls, wanted = session().controls, (project.dataset, project.split, project.settings.seed)
     if controls.get("compare") != wanted:
         st.button("Compare them", on_click=lambda: controls.update(compare=wanted))

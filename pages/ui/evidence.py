@@ -77,17 +77,19 @@ def _table(result: Classification, rows: Ints) -> int:
         ours = [ours[0], sought, *(column for column in ours[1:] if column != sought)]
     shown = table.iloc[rows, [*ours[:6], *range(min(theirs, _MOST_COLUMNS)), *ours[6:][-_MOST_COLUMNS:]]]
     columns = {name: st.column_config.Column(help=hint) for name, hint in _HINTS.items()}
+    columns["vote_share"] = st.column_config.NumberColumn(help=_HINTS["vote_share"], format="percent", step=0.01)
     share = str(shown.columns[1])
     columns[share] = st.column_config.ProgressColumn(
         help=_HINTS.get(share), format="percent", step=0.01, min_value=0, max_value=1
     )
     columns["note"] = st.column_config.Column(width="medium" if any(result.evidence.notes[rows]) else "small")
-    place, key = int(np.argmax(rows == controls.get("row"))), f"classified {hash(rows.tobytes())}"
+    selected = f"row of {len(table)} in {getattr(session().project.new, 'name', '')}"
+    place, key = int(np.argmax(rows == controls.get(selected))), f"classified {hash(rows.tobytes())}"
 
     def select() -> None:
         picked = st.session_state[key]["selection"]
         place = [*(cell[0] for cell in picked.get("cells", [])), *picked["rows"], 0][0]
-        controls["row"], st.session_state[key] = int(rows[place]), {"selection": {"rows": [place], "cells": []}}
+        controls[selected], st.session_state[key] = int(rows[place]), {"selection": {"rows": [place], "cells": []}}
 
     st.dataframe(
         shown.set_axis(pd.Index(result.new.ids[rows], name="row")),

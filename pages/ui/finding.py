@@ -78,6 +78,8 @@ def curves(outcomes: Outcomes) -> None:
         f"That finds **{percent(recall)}** of them, is right **{percent(precision)}** of the times it calls one, "
         f"and raises a false alarm on **{percent(false_alarms)}** of the rest."
     )
+    if goal and current.project.threshold is None and current.project.split.kind != "file":
+        st.caption("For the verdict above each fold chose its own threshold, so its figures differ from these.")
     marks, drawn = [(false_alarms, recall), (recall, precision)], [label] if len(labels) == 2 else labels
     *pair, third = st.columns(3, gap="medium")
     for column, roc, mark in zip(pair, (True, False), marks, strict=True):

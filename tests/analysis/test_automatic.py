@@ -2,11 +2,13 @@
 
 import io
 import json
+from urllib.parse import parse_qsl
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_limits
 
 from knn_core import KNNClassifier, Project, to_csv
 from knn_core.analysis.contributions import contributions
@@ -16,7 +18,7 @@ from knn_core.output.report import html_report
 from knn_core.project.comparison import compare
 from knn_core.project.link import from_query, to_query
 from knn_core.tables import Source
-from tests.helpers import knn_lab, nasty_table
+from tests.helpers import knn_lab, nasty_table, rare
 
 
 def ring(rows=400, seed=0):
@@ -27,12 +29,6 @@ def ring(rows=400, seed=0):
     inside = table["m3"] ** 2 + table["m7"] ** 2 < np.where(table["kind"] == "p", 2.5, 1)
     table.loc[::17, "m1"] = np.nan
     return table.assign(label=np.where(inside, "in", "out"))
-
-
-def rare(rows=2000, seed=0):
-    random = np.random.default_rng(seed)
-    table = pd.DataFrame(random.normal(size=(rows, 4)).round(3)).add_prefix("m")
-    return table.assign(label=np.where(random.random(rows) < 1 / (1 + np.exp(3.3 - 1.2 * table["m0"])), "yes", "no"))
 
 
 def test_it_learns_what_counts_and_beats_textbook_knn():
@@ -55,7 +51,7 @@ def test_naming_a_model_option_means_textbook(option):
 def test_links_of_version_1_keep_their_textbook_meaning():
     for query in ({"data": "wine"}, {"v": "1", "data": "wine"}):
         assert from_query(query).settings.describe() == "automatic K, Euclidean, standard scaling"
-        assert from_query(to_query(from_query(query), {}, {})).settings == from_query(query).settings
+        assert from_query(dict(parse_qsl(to_query(from_query(query), {}, {})))).settings == from_query(query).settings
     assert from_query({"v": "2", "data": "wine"}).settings.is_learned
     assert not from_query({"v": "2", "data": "moons"}).settings.is_learned
 
@@ -149,7 +145,7 @@ def test_equal_models_are_seldom_told_apart(groups):
 
 def test_a_rare_class_is_found_and_the_threshold_is_saved(tmp_path):
     plain, new = Project.open(rare()), rare(1000, 1).drop(columns="label")
-    assert "--find" in str(plain.evaluate().notes)
+    assert "the class to find" in str(plain.evaluate().notes)
     finding = plain.but(find="yes")
     assert finding.evaluate().verdict.startswith("Finds ")
     assert finding.evaluate().outcomes.counts.right[1] > 3 * plain.evaluate().outcomes.counts.right[1]
@@ -157,6 +153,25 @@ def test_a_rare_class_is_found_and_the_threshold_is_saved(tmp_path):
     assert ((table["prediction"] == "yes") == (table["share_yes"] >= threshold)).all() and 0.05 < threshold < 0.4
     finding.save(tmp_path / "m.knnlab")
     assert to_csv(Project.open(tmp_path / "m.knnlab").classify(new).table) == to_csv(table)
+
+
+def test_the_least_share_does_not_undo_a_find():
+    table = Project.open(rare(), find="yes", threshold=0.2, min_share=0.9).classify(rare(500, 1)).table
+    assert ((table["prediction"] == "yes") == (table["share_yes"] >= 0.2)).all() and (table["prediction"] == "").any()
+
+
+def test_evaluate_reports_the_k_that_classifies():
+    for seed in range(4):
+        project = Project.open(ring(seed=seed))
+        assert project.evaluate().settings.k == project.model().k
+
+
+def test_the_number_of_threads_changes_nothing():
+    def learned(threads):
+        with threadpool_limits(threads):
+            return Project.open(ring(1500)).model().points.tobytes()
+
+    assert learned(1) == learned(2)
 
 
 def test_the_commands_find_and_compare(tmp_path):

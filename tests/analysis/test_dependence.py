@@ -205,7 +205,7 @@ def test_a_measurement_that_alone_separates_stays_and_the_headline_gives_both_sc
     without = opened(table, ignore="marker").evaluate().scores["accuracy"]
     evaluation = opened(table).evaluate()
     assert evaluation.scores["accuracy"] > 0.9 and 'Without "marker"' in evaluation.verdict
-    assert f"it gets {100 * without:g}%" in evaluation.verdict
+    assert f"its accuracy is {100 * without:g}%" in evaluation.verdict
 
 
 def test_a_test_table_is_scored_on_its_new_subjects():

@@ -13,10 +13,10 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from knn_core import to_csv
 from knn_core.data import samples
-from knn_core.tables.export import to_csv
 from tests.analysis.test_dependence import noise
-from tests.helpers import ROOT, TABLES, knn_lab, nasty_table, needs_real_tables
+from tests.helpers import ROOT, TABLES, knn_lab, nasty_table, needs_real_tables, rare
 from tests.serving import STREAMLIT, installed, served
 
 IRIS = Path(samples.__file__).with_name("iris.csv")
@@ -29,7 +29,7 @@ def large_table(folder, rows):
 
 
 def upload_drop_and_sweep(tab, file):
-    tab.upload(file).shows("150 rows, 4 features, 3 classes").go("Playground").drawn()
+    tab.upload(file).shows("150 rows, 4 features, 3 classes").go("Playground").drawn().press("Textbook")
     tab.shows("2 of the 4 features").drag((0.3, 0.7), (0.62, 0.37))
     X = pd.read_csv(file).filter(regex="(?i)length|width").to_numpy()
     query = [*np.median(X[:, :2], axis=0), *tab.numbers("query")]
@@ -111,11 +111,25 @@ def test_titanic_is_classified_as_on_the_command_line(open_tab):
 def test_golub_from_matrix_and_sample_sheet_to_a_score(open_tab):
     tab = open_tab("data").upload(TABLES / "golub_train.csv").shows("Add a sample sheet")
     tab.upload(TABLES / "golub_labels.csv", 1).shows("38 rows, 7,129 features")
-    tab.go("Evaluate").press("Keep the best 50").page.get_by_role("spinbutton", name="K", exact=True).fill("3")
+    tab.go("Evaluate").pick("Test by", "A separate file").upload(TABLES / "golub_independent.csv").shows("Right on")
+    assert float(re.search(r"Right on ([\d.]+)%", tab.main.inner_text())[1]) >= 100 * 29 / 34
+    tab.press("Textbook").press("Keep the best 50").page.get_by_role("spinbutton", name="K", exact=True).fill("3")
     tab.page.keyboard.press("Enter")
-    tab.settle().pick("Test by", "A separate file").upload(TABLES / "golub_independent.csv").shows("Right on 85.3%")
+    tab.settle().shows("Right on 85.3%")
     tab.press("Features").shows("Their values in each sample")
     tab.go("Playground").drawn().shows("(PCA) of 50 features")
+
+
+def test_the_records_of_a_clicked_row_are_on_the_first_screen_and_stay(open_tab):
+    tab = open_tab("classify").upload(("t.csv", to_csv(rare())))
+    tab.upload(("new.csv", to_csv(rare(300, 1).drop(columns="label"))), 1).shows("What to expect").shows("Row 1 is")
+    expect(tab.page.locator(".records table")).to_be_in_viewport(ratio=0.95)
+    grid = tab.page.get_by_test_id("stDataFrame").bounding_box()
+    tab.page.mouse.click(grid["x"] + grid["width"] / 2, grid["y"] + 35 * 3.5)
+    tab.shows("Row 3 is").press("Textbook").shows("Row 3 is").press('Find "yes"').shows("Finds ").shows("Row 3 is")
+    tab.press("Likeliest first").shows("times what chance would").shows("Row 3 is")
+    tab.go("Evaluate").press("Curves").page.get_by_role("slider", name="Call it at").press("End")
+    tab.settle().press("Use this threshold").go("Classify").shows('300 are "no"')
 
 
 def test_a_failed_upload_leaves_the_data_and_the_edits(open_tab):

@@ -33,7 +33,7 @@ def choices(tab):
 def test_looking_at_any_control_on_any_page_changes_nothing(open_tab):
     counts = pd.DataFrame(np.random.default_rng(0).lognormal(4, 2, (30, 300)).round()).add_prefix("g")
     table = to_csv(counts.assign(label=["ill", "well"] * 15))
-    tab = open_tab("data").upload(("counts.csv", table)).press("Use log2(x + 1)").go("Evaluate")
+    tab = open_tab("data").upload(("counts.csv", table)).go("Evaluate").press("Textbook").press("Use log2(x + 1)")
     tab.press("Settings").escape().press("Keep the best 50").go("Classify").upload(("new.csv", table), 1)
     before, looked = choices(tab), 0
     assert (before[0]["transform"], before[0]["top_features"]) == ("log2", 50)
@@ -147,7 +147,8 @@ def test_a_project_is_saved_on_any_page_and_opens_anywhere(open_tab, tmp_path):
 def test_a_download_holds_the_value_that_was_just_typed(open_tab):
     tab = open_tab("classify").upload(PENGUINS).upload(PENGUINS, 1).shows("Of 344 rows")
     tab.page.get_by_role("spinbutton", name="K", exact=True).fill("99")
-    assert tab.download("Download CSV").decode() == knn_lab("classify", PENGUINS, PENGUINS, "--k", 99).stdout
+    expected = knn_lab("classify", PENGUINS, PENGUINS, "--k", 99, "--scale", "learned", "--weights", "soft")
+    assert tab.download("Download CSV").decode() == expected.stdout
     tab.press("A form").page.get_by_role("textbox", name=re.compile("body.*mass")).fill("6123")
     assert b",6123," in tab.download("Download CSV")
 
@@ -155,7 +156,9 @@ def test_a_download_holds_the_value_that_was_just_typed(open_tab):
 def test_classify_keeps_a_good_file_and_says_all_that_it_knows(open_tab):
     penguins = pd.read_csv(PENGUINS)
     tab = open_tab("classify").upload(("t.csv", to_csv(penguins.assign(nest=penguins["species"].str[0] + "-nest"))))
-    tab.shows("gives the label away").upload(PENGUINS).upload(("new.csv", to_csv(penguins[72:74])), 1)
+    tab.shows("being the label again").upload(PENGUINS).upload(("new.csv", to_csv(penguins[72:74])), 1).press(
+        "Textbook"
+    )
     tab.shows("Of 2 rows").upload(("empty.csv", b""), 1).shows("The file is empty").shows("Of 2 rows").press("Dismiss")
     tab.page.get_by_role("spinbutton", name="K", exact=True).fill("200")
     tab.page.keyboard.press("Enter")

@@ -74,8 +74,8 @@ def test_the_script_uses_public_names_and_says_which_python(project):
 
 
 def test_the_report_is_self_contained_and_keeps_text_as_text(project):
-    evaluation = project.but(top_features=2).evaluate()
-    report = html_report(evaluation)
+    project = project.but(top_features=2)
+    evaluation, report = project.evaluate(), html_report(project)
     body = report[report.rindex("</head>") :]
     assert evaluation.dataset.fingerprint in body and evaluation.settings.describe() in body
     assert escape(CLASSES[1]) in body

@@ -10,7 +10,7 @@ from knn_core.data.learning.bends import Ramps, find_ramps
 from knn_core.data.learning.blends import FOLDS, find_blends
 from knn_core.data.learning.weights import FLOOR, Problem, learn_weights
 from knn_core.engine.compiled import kernel, read_only
-from knn_core.engine.threads import in_parts
+from knn_core.engine.threads import in_parts, one_blas_thread
 from knn_core.support.arrays import Floats, Ints, Singles
 
 MOST_ROWS, MOST_CELLS = 12_000, 1_500_000  # learned from; the model still uses every row
@@ -66,6 +66,7 @@ def in_order_of_content(keys: Keys, labels: Ints, seed: int) -> Ints:
     return np.lexsort((class_keys[labels], keys))
 
 
+@one_blas_thread()
 def learn(numbers: Floats, flags: Floats, owners: Ints, labels: Ints, groups: Ints, seed: int) -> Learned:
     """From shuffled rows. `flags` are 0/1 columns, and those with the same one of `owners` share a weight."""
     width = numbers.shape[1]

@@ -8,10 +8,13 @@ from numpy.typing import NDArray
 from PIL import Image, ImageColor
 
 from knn_core.output.figures.style import COLOURS, NEUTRAL
-from knn_core.support.arrays import Flags, Floats, Ints
+from knn_core.support.arrays import Floats, Ints
 
 _LEVELS = 256 // len(COLOURS)
 _FAINTEST, _STRONGEST = 20, 76  # opacity out of 255, at an even split and at a unanimous vote
+
+
+_REGION_PIXELS = 200_000
 
 
 def _data_url(cells: NDArray[np.uint8], palette: list[tuple[int, ...]]) -> str:
@@ -35,8 +38,11 @@ def map_image(winners: Ints, shares: Floats, classes: int) -> str:
     return _data_url(np.where(winners < 0, 0, winners % len(COLOURS) * _LEVELS + levels).astype(np.uint8), _SHADES)
 
 
-def region_image(inside: Flags) -> str:
-    """A faint tint with a firm edge."""
+def region_image(depths: Floats) -> str:
+    """A faint tint with a firm edge, which runs between the cells where their depth passes 0."""
+    finer = max(1, round((_REGION_PIXELS / depths.size) ** 0.5))
+    size = (finer * depths.shape[1], finer * depths.shape[0])
+    inside = np.asarray(Image.fromarray(depths.astype(np.float32)).resize(size, Image.Resampling.BILINEAR)) >= 0
     around = np.pad(inside, 1, mode="edge")
     interior = around[:-2, 1:-1] & around[2:, 1:-1] & around[1:-1, :-2] & around[1:-1, 2:]
     cells = inside.astype(np.uint8) + (inside & ~interior)

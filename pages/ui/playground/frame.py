@@ -100,7 +100,7 @@ def _pane(board: Board, side: int, screen: Screen) -> Json:
         pane["map"] = _map(board, side, covered, screen.crowded)
     if answer.why is not None:
         pane |= _neighbours(projection, answer) | _ball(projection, answer, covered)
-        pane["prediction"] = None if answer.is_weaker_than(screen.min_share) else answer.call(screen.goal)
+        pane["prediction"] = None if answer.is_weaker_than(screen.min_share, screen.goal) else answer.call(screen.goal)
         pane["allLines"] = view.all_lines and len(projection.places) <= ALL_LINES_ROWS
     return pane
 
@@ -187,6 +187,6 @@ def _ball(projection: Projection, answer: Answer, window: Window) -> Json:
     if answer.model.settings.is_learned:  # the far neighbours hardly count, so it holds those with half of the vote
         radius = float(answer.why.distances[np.searchsorted(answer.why.weights.cumsum(), 0.5)])
     if not metric.is_norm or answer.model.settings.is_learned:
-        inside = regions.region_within(answer.model, projection.plane, answer.encoded, radius, window)
-        return {"region": {"window": window, "image": region_image(inside)}}
+        depths = regions.region_within(answer.model, projection.plane, answer.encoded, radius, window)
+        return {"region": {"window": window, "image": region_image(depths)}}
     return {"radius": radius, "sliced": not projection.plane.whole}

@@ -43,6 +43,11 @@ def panel(board: Board, side: int, subject: str, full: bool, min_share: float, g
     ties = "".join(
         f'<p class="tie">{escape(text)}</p>' for text in (draw_sentence(answer), seats_sentence(answer)) if text
     )
+    if full and (sought := board.project.goal):
+        looked_for = chip(board.dataset, sought.label)
+        ties += (
+            f'<p class="tie">This is the plain vote. Evaluate and Classify look for {looked_for} by a threshold.</p>'
+        )
     strip = _strip(board.projection(side), answer) if full and not comparing else ""
     score = _score(board, side) if full else ""
     return (
@@ -60,12 +65,13 @@ def panel(board: Board, side: int, subject: str, full: bool, min_share: float, g
 def _verdict(answer: Answer, subject: str, min_share: float, goal: Goal | None) -> str:
     assert answer.why is not None
     why, k, settings = answer.why, answer.model.k, answer.model.settings
-    if answer.is_weaker_than(min_share):
+    if answer.is_weaker_than(min_share, goal):
         reason = f"no class has {percent(min_share)} of the vote"
         return f'<p class="verdict">{escape(subject)} is <b>not called</b>: {reason}.</p>'
     if goal:
-        sought = f"{chip(answer.model.dataset, goal.label)} has {percent(why.votes.get(goal.label, 0))} of the vote"
-        reason = f"as {sought}, and is called from {percent(goal.threshold or 0)} up"
+        share, side = why.votes.get(goal.label, 0), "reaches" if answer.call(goal) == goal.label else "is under"
+        sought = f"{percent(share)} for {chip(answer.model.dataset, goal.label)}"
+        reason = f"as the vote of {sought} {side} the threshold of {percent(goal.threshold or 0)}"
     elif settings.weights != "uniform" or settings.balance or len(why.neighbors) > k:
         reason = f"with {percent(why.votes[why.prediction], 0)} of the vote of its {counted(k, 'nearest neighbour')}"
     elif k == 1:
@@ -137,7 +143,7 @@ def _strip(projection: Projection, answer: Answer) -> str:
 def _score(board: Board, side: int) -> str:
     if board.dataset.values.size <= _SCORED_CELLS and np.count_nonzero(board.dataset.class_sizes) > 1:
         with suppress(InputError):
-            project = board.side(side).fitting.but(split="folds")
+            project = board.side(side).fitting.but(split="folds", find=None)
             evaluation = project.evaluate()
             accuracy, k = percent(evaluation.outcomes.scores["accuracy"]), evaluation.settings.k
             who = "These settings get" if project.settings.k in (None, k) else f"K = {k}, the most in a fold, gets"
