@@ -65,13 +65,12 @@ def genes(browser, url, folder):
     tab, start = Tab(browser, url, "data").settle(), time.perf_counter()
     tab.page.locator("input[type=file]").set_input_files(matrix)
     tab.wait_for("Add a sample sheet").page.locator("input[type=file]").nth(1).set_input_files(sheet)
-    tab.wait_for("Keep the best 50").page.get_by_role("button", name="Keep the best 50").click()
-    tab.page.locator("header").get_by_role("link", name="Evaluate").click()
-    tab.wait_for("top 50 features")
+    tab.wait_for("60,000 features").page.locator("header").get_by_role("link", name="Evaluate").click()
+    tab.wait_for("Right on")
     ours = time.perf_counter() - start
     tab.page.close()
     peer = {"pandas + scikit-learn, from disk": timed(PEERS / "genes_script.py", matrix, sheet)[0]}
-    race("Upload 500 samples x 60,000 genes and a sheet, keep 50, to the nested score", ours, peer, 2)
+    race("Upload 500 samples x 60,000 genes and a sheet, to the automatic model's score", ours, peer, 2)
 
 
 def main():
@@ -89,7 +88,12 @@ def main():
             genes(browser, server.url, folder)
             print()
             header("In the Playground", "Change K", "Move the point")
-            for title, link in {"100,000 points": "?n=100000", "Khan, 83 x 2,308": "?data=khan&k=5"}.items():
+            for title, link in {
+                "100,000 points": "?n=100000",
+                "Khan, 83 x 2,308": "?data=khan&k=5",
+                "Wine, automatic": "?v=2&data=wine",
+                "Wine, textbook": "?data=wine",
+            }.items():
                 tab.page.goto(f"{server.url}/{link}")
                 row(title, duration(changing_k(tab.drawn())), duration(moving(tab)))
             tab.page.close()

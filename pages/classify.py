@@ -123,7 +123,8 @@ def results(project: Project, typed: NewRows | None) -> None:
 def show() -> None:
     controls.notice()
     current = session()
-    left, right = st.container(key="steps").columns(2, gap="large")
+    steps = st.container(key="steps")
+    left, right = steps.columns(2, gap="large")
     with left:
         training_step()
     with right:
@@ -134,6 +135,7 @@ def show() -> None:
     if origin not in ("form", "blank") and not project.new:
         notes(project.dataset.notes, "notes on training")
         return
+    steps.html('<i class="steps-done"></i>')
     typed = typed_row() if origin == "form" else None
     with st.container(key="results"):
         results(project.but(new=None) if origin in ("form", "blank") else project, typed)

@@ -8,7 +8,7 @@ from knn_core.classifier import KNNClassifier
 from knn_core.data.keys import Keys, column_salts, mixed
 from knn_core.data.learning.bends import Ramps, find_ramps
 from knn_core.data.learning.blends import FOLDS, find_blends
-from knn_core.data.learning.weights import FLOOR, Problem, learn_weights
+from knn_core.data.learning.weights import FLOOR, Problem, coordinates, learn_weights
 from knn_core.engine.compiled import kernel, read_only
 from knn_core.engine.threads import in_parts, one_blas_thread
 from knn_core.support.arrays import Floats, Ints, Singles
@@ -87,7 +87,7 @@ def learn(numbers: Floats, flags: Floats, owners: Ints, labels: Ints, groups: In
         blending, held_out = _blends(basis, ramps, common, groups)
         problem = Problem(basis, weights, axis, feature, len(ramps.column), basis @ blending, held_out, labels, groups)
         weights, strength = learn_weights(problem, np.random.RandomState(seed % 2**32))
-        own = _coordinates(basis, weights, axis, width + flags.shape[1])
+        own = coordinates(basis, weights, axis, width + flags.shape[1])
         sharper, k = _calibrate(
             np.hstack([own, strength * problem.blends]), np.hstack([own, strength * held_out]), labels, groups
         )
@@ -100,15 +100,6 @@ def _renumbered(codes: Ints) -> Ints:
     """In the order in which they first come."""
     _, first, inverse = np.unique(codes, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first))[inverse]
-
-
-def _coordinates(basis: Singles, weights: Floats, axis: Ints, axes: int) -> Singles:
-    firsts = np.flatnonzero(np.diff(axis, prepend=-1))
-    coordinates = np.zeros((len(basis), axes), np.float32)
-    coordinates[:, axis[firsts]] = (
-        np.add.reduceat(basis * weights.astype(np.float32), firsts, axis=1) if len(axis) else 0
-    )
-    return coordinates
 
 
 def _blends(basis: Singles, ramps: Ramps, labels: Ints, groups: Ints) -> tuple[Singles, Singles]:
@@ -152,7 +143,7 @@ def _usual_parts(basis: Singles, steps: Floats, axis: Ints, axes: int) -> Floats
     """Each axis's part in the squared distance between two rows. Every pair counts alike, however far apart."""
     rows = np.arange(2_000)
     gaps = basis[rows % len(basis)] - basis[(rows + 1 + rows // len(basis)) % len(basis)]
-    own, blends = _coordinates(gaps, steps[:, 0], axis, axes) ** 2, gaps @ steps[:, 1:]
+    own, blends = coordinates(gaps, steps[:, 0], axis, axes) ** 2, gaps @ steps[:, 1:]
     totals = np.maximum(own.sum(axis=1) + (blends**2).sum(axis=1), 1e-12)[:, None]
     in_blends = (gaps * (blends @ steps[:, 1:].T) / totals).mean(axis=0)
     return (own / totals).mean(axis=0) + np.bincount(axis, in_blends, axes).clip(0)
@@ -160,7 +151,7 @@ def _usual_parts(basis: Singles, steps: Floats, axis: Ints, axes: int) -> Floats
 
 def _as_lines(ramps: Ramps, basis: Singles, steps: Floats, axis: Ints, place: Ints, numbers: Floats, k: int) -> Learned:
     """`steps` has each basis column's height in each line, and `place` the axis of each of the caller's columns."""
-    own = _coordinates(basis, steps[:, 0], axis, len(place))
+    own = coordinates(basis, steps[:, 0], axis, len(place))
     importance = _usual_parts(basis, steps, axis, len(place))
     knots, levels, slopes = [], [], []
     for column, first, last in zip(

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from knn_core.engine.compiled import kernel
 from knn_core.support.arrays import Floats, Ints, Singles
 
 FLOOR = 0.02  # added to a row's share before its logarithm, so that a few hopeless rows cannot steer the weights
@@ -29,7 +30,6 @@ def learn_weights(problem: Problem, random: np.random.RandomState) -> tuple[Floa
     (rows, width), features, axes = basis.shape, int(feature.max()) + 1, int(axis.max()) + 1
     logs, mean, square = np.zeros((3, features + ramps + 2))  # each feature's, each ramp's, all of those, the blends'
     pull = np.r_[np.full(features + ramps, _PULL), 0, _BLEND_PULL] / rows
-    spread, columns = np.zeros((width, axes), np.float32), np.arange(width)
 
     def weights() -> tuple[Floats, float]:
         bends = np.zeros(width)
@@ -37,15 +37,17 @@ def learn_weights(problem: Problem, random: np.random.RandomState) -> tuple[Floa
         return start * np.exp(logs[feature] + bends + logs[-2]), float(np.exp(logs[-1]))
 
     for step in range(1, _STEPS + 1):
-        spread[columns, axis], blending = weights()
+        heights, blending = weights()
         asked = (np.arange(min(rows, _ASKED)) + step * _ASKED) % rows
         voters = random.permutation(rows)[:_VOTERS] if rows > _VOTERS else np.arange(rows)
         chosen, count = basis[np.concatenate([asked, voters])], len(asked)
-        points = np.hstack([chosen @ spread, blending * np.vstack([held_out[asked], blends[voters]])])
+        points = np.hstack(
+            [coordinates(chosen, heights, axis, axes), blending * np.vstack([held_out[asked], blends[voters]])]
+        )
         same, barred = labels[asked, None] == labels[voters], groups[asked, None] == groups[voters]
         slopes = _slopes(points[:count], points[count:], same, barred)
 
-        by_column = (chosen.T @ slopes[:, :axes])[columns, axis] * spread[columns, axis]
+        by_column = np.einsum("ij,ij->j", chosen, slopes.take(axis, axis=1)) * heights
         by_blends = np.vdot(slopes[:, axes:], points[:, axes:])
         gradient = np.concatenate([np.bincount(feature, by_column), by_column[:ramps], [by_column.sum(), by_blends]])
         gradient += pull * logs
@@ -53,6 +55,20 @@ def learn_weights(problem: Problem, random: np.random.RandomState) -> tuple[Floa
         rate = _RATE * min(1, 2.2 * (1 - step / _STEPS) + 0.05)
         logs -= rate * mean / (1 - 0.8**step) / (np.sqrt(square / (1 - 0.98**step)) + 1e-4)
     return weights()
+
+
+def coordinates(basis: Singles, weights: Floats, axis: Ints, axes: int) -> Singles:
+    """The weighted columns of the basis, each added to its axis."""
+    sums = np.zeros((len(basis), axes), np.float32)
+    _add_columns(np.ascontiguousarray(basis), weights.astype(np.float32), axis.astype(np.uint64), sums)
+    return sums
+
+
+@kernel
+def _add_columns(basis: Singles, weights: Singles, axis: Ints, sums: Singles) -> None:
+    for row in range(len(basis)):
+        for column in range(len(axis)):
+            sums[row, axis[column]] += basis[row, column] * weights[column]
 
 
 def _slopes(asked: Singles, voters: Singles, same: np.ndarray, barred: np.ndarray) -> Singles:
