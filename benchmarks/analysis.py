@@ -66,7 +66,7 @@ def maps(points, goal):
 
 
 def nested():
-    dataset = (project := Project.open(TELCO)).dataset
+    dataset = (project := Project.open(TELCO, k="auto")).dataset
     ours, result = best_time(lambda: replace(project, memo=Memo()).evaluate())
     frame = pd.read_csv(TELCO, na_values=" ")
     prepare = make_column_transformer(

@@ -38,7 +38,7 @@ def read(path):
 
 
 def afresh(project, job, *arguments):
-    return job(replace(project, memo=Memo()), *arguments)
+    return job(replace(project, dataset=replace(project.dataset), memo=Memo()), *arguments)
 
 
 def in_browser(tab, train, new, saved):
