@@ -18,6 +18,7 @@ from knn_core.output.report import html_report
 from knn_core.project.comparison import compare
 from knn_core.project.link import from_query, to_query
 from knn_core.tables import Source
+from tests.awkward import USABLE
 from tests.helpers import knn_lab, nasty_table, rare
 
 
@@ -180,3 +181,11 @@ def test_the_commands_find_and_compare(tmp_path):
     assert [line[0] for line in scores["confusion"]] == [0, 0] and len(scores["compare"]) == 4 and scores["auc"] > 0.6
     assert "no class called" in knn_lab("evaluate", file, "--find", "maybe").stderr
     assert "needs a class" in knn_lab("evaluate", file, "--threshold", "0.2").stderr
+
+
+@pytest.mark.parametrize("name", USABLE)
+def test_awkward_tables_can_be_compared_searched_and_reported(name):
+    project = Project.open(source := Source("t.csv", USABLE[name]))
+    project = project.but(find=project.dataset.classes[0])
+    assert compare(project).table["accuracy"].between(0, 1).all() and "Scores" in html_report(project)
+    assert len(openpyxl.load_workbook(io.BytesIO(workbook(project.classify(source)))).worksheets) == 2

@@ -52,7 +52,7 @@ def test_awkward_tables_give_results_on_every_page(name):
     session.give("new", source)
     session.show(working=True)
     assert session.draft is None
-    assert [errors(app) for app in every_screen(started(session))] == [""] * 10
+    assert [errors(app) for app in every_screen(started(session))] == [""] * (len(PAGES) + len(SECTIONS))
 
 
 @pytest.mark.parametrize("name", REFUSED)
