@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from knn_core.analysis.settings import Settings, automatic_k
 from knn_core.data.dataset import Dataset
-from knn_core.data.prepare import Preparation, features_to_learn
+from knn_core.data.prepare import Preparation, screened
 from knn_core.data.transforms import looks_like_counts, transformed
 from knn_core.distances import METRICS
 from knn_core.engine.index import Reducer
@@ -111,9 +111,8 @@ class Model:
 
     @property
     def selects(self) -> bool:
-        return bool(self.settings.top_features) or (
-            self.settings.is_learned and len(self.dataset.features) > 2 * features_to_learn(len(self.rows))
-        )
+        screens = self.settings.is_learned and screened(len(self.rows), len(self.dataset.features))
+        return bool(self.settings.top_features or screens)
 
     def answerable(self, points: Floats, empty: Flags) -> Flags:
         return ~(empty | METRICS[self.settings.metric].undefined(points))

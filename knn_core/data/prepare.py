@@ -21,9 +21,10 @@ _MOST_KEPT = 40  # learned scalings for one dataset
 _MISSING = np.inf  # a missing category is a category of its own
 
 
-def features_to_learn(rows: int) -> int:
-    """Among far more features than this, learning starts from the most telling."""
-    return int(np.clip(rows / 2, 60, 400))
+def screened(rows: int, features: int) -> int | None:
+    """How many of the most telling features learning starts from, if there are far more."""
+    most = int(np.clip(rows / 2, 60, 400))
+    return most if features > 2 * most else None
 
 
 def _columns(values: Floats, rows: Ints | None, columns: Ints) -> Floats:
@@ -47,12 +48,8 @@ class Preparation:
     ) -> None:
         self._values, self._rows = dataset.values, rows
         self.learned: Learned | None = None
-        if (
-            (learns := SCALINGS[scale].learns)
-            and top is None
-            and len(dataset.features) > 2 * (most := features_to_learn(len(rows)))
-        ):
-            top = most
+        learns = SCALINGS[scale].learns
+        top = top or (screened(len(rows), len(dataset.features)) if learns else None)
         used = np.arange(len(dataset.features)) if top is None else np.sort(top_features(dataset, rows, top, ranking))
         is_text = np.array([dataset.features[j] in dataset.categories for j in used] if dataset.categories else False)
         is_text = np.broadcast_to(is_text, used.shape)

@@ -226,12 +226,8 @@ class Project:
         goal, fitted = self.goal, self.fitted
         if goal is None or goal.threshold is not None:
             return goal
-        if (
-            fitted
-            and fitted.threshold
-            and self.saved
-            and [self.saved.options[n] for n in ("find", "threshold")] == [self.find, None]
-        ):
+        asked_as_now = self.saved and [self.saved.options[name] for name in ("find", "threshold")] == [self.find, None]
+        if fitted and fitted.threshold and asked_as_now:
             return Goal(goal.label, fitted.threshold)
         dataset, settings = self.usable(), self.settings if self.settings.learns_k else self.choice().settings
         return self.memo.get(

@@ -21,7 +21,8 @@ PENGUINS = IRIS.with_name("penguins.csv")
 
 def saved(tab):
     data = tab.press("Save project").shows_anywhere("contains the training rows").download(re.compile(r"\.knnlab"))
-    tab.escape()
+    tab.page.get_by_role("dialog").get_by_role("button", name="Close").click()
+    expect(tab.settle().page.get_by_role("dialog")).to_have_count(0)
     return data
 
 
