@@ -75,7 +75,7 @@ def expected(project: Project) -> Evaluation | None:
 
 
 def say_expected(project: Project) -> None:
-    if fitted := project.saved and project.saved.options == project.options and project.fitted:
+    if fitted := project.as_saved:
         verdict = fitted.score and fitted.score["verdict"]
     elif project.dataset.values.size > _SCORED_CELLS:
         st.page_link("pages/evaluate.py", label="Evaluate says how often to expect these to be right.")

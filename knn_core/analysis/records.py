@@ -31,6 +31,11 @@ class Records(NamedTuple):
     different: Flags
 
 
+def _deviation(column: Floats) -> float:
+    present = column[~np.isnan(column)]
+    return float(mean_and_deviation(present[:, None])[1][0]) if len(present) else 0.0
+
+
 class RecordFinder:
     """`table` is the model's dataset as it was before any transform."""
 
@@ -44,11 +49,8 @@ class RecordFinder:
         self.shown = used[:MOST_FEATURES]
         self.names = [table.features[feature] for feature in self.shown]
         columns = model.dataset.values[np.ix_(sample, self.shown)].T
-        spreads = [
-            mean_and_deviation(np.nan_to_num(c[~np.isnan(c)] if (c == c).any() else c)[:, None]) for c in columns
-        ]
         # Two categories are the same or far apart.
-        self.units = np.where([name in table.categories for name in self.names], 0, [s[1][0] for s in spreads])
+        self.units = np.where([name in table.categories for name in self.names], 0, list(map(_deviation, columns)))
 
     def of(self, values: Floats) -> Records | None:
         """None for a row that has no neighbours."""

@@ -24,8 +24,7 @@ def contents(project: Project) -> str:
 
 def summary(project: Project) -> str:
     """The model and its score: as the project's file recorded them, or else as they are now."""
-    fitted, saved = project.fitted, project.saved
-    if fitted and saved and saved.options == project.options:
+    if fitted := project.as_saved:
         score = fitted.score
     else:
         score = {"verdict": scored.verdict, "method": scored.method} if (scored := project.score()) else None

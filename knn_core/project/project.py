@@ -191,6 +191,11 @@ class Project:
             return None
         return saved.fitted if (saved.fitted.settings, saved.fitted.edits) == (self.settings, self.edits) else None
 
+    @property
+    def as_saved(self) -> Fitted | None:
+        """The same, while no option at all has changed, so that the saved score holds too."""
+        return self.fitted if self.saved and self.saved.options == self.options else None
+
     def usable(self) -> Dataset:
         key = (self.dataset, self.settings.metric, self.settings.preparation)
         return self.memo.get("usable", key, lambda: usable(self.dataset, self.settings))

@@ -103,9 +103,8 @@ def k_control(side: int = MAIN, slider: bool = True) -> None:
 
     def set_automatic(on: bool) -> None:
         set_k(None if on else k)
-        if (
-            not on and side == MAIN and not asked.learns_k
-        ):  # the data chose this K, and its score must still allow for that
+        # The data chose this K, and its score must still allow for that.
+        if not on and side == MAIN and not asked.learns_k:
             current.change(tuned=automatic_k(asked, board.project.usable()))
 
     bound(st.toggle, "Auto", asked.k is None, set_automatic, key=f"auto {side}", help="Choose K from the data")

@@ -56,7 +56,7 @@ def sample_sheet(files: Files) -> None:
 def opened() -> None:
     """What the saved project that is in use recorded, until it is changed."""
     project = session().project
-    if project.saved and project.fitted and project.saved.options == project.options:
+    if project.saved and project.as_saved:
         st.success(plain(f"Opened {project.saved.name}: {saving.summary(project)}"))
 
 
