@@ -34,7 +34,7 @@ def training_step() -> None:
         predicting = f"{len(dataset):,} rows, predicting **{plain(dataset.label)}**{guess}"
         st.markdown(f"**{plain(dataset.name)}**: {predicting}", width="content")
         st.page_link("pages/data.py", label="Change", icon=":material/edit:")
-    upload("A labelled table, or a saved project", current.upload, label_visibility="collapsed")
+    upload("A labelled table, or a saved project", current.upload, several=True, label_visibility="collapsed")
 
 
 def new_rows_step() -> str:
@@ -54,7 +54,7 @@ def new_rows_step() -> str:
     if origin == "paste":
         paste("paste new", use)
     elif origin != "form":
-        upload("A table of new rows", use, label_visibility="collapsed")
+        upload("A table of new rows", use, several=True, label_visibility="collapsed")
     if origin != "form":
         sources.second_table("new")
     return origin

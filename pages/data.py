@@ -4,15 +4,16 @@ import streamlit as st
 
 from knn_core.analysis.overview import missing_values, most_telling, size_sentence
 from knn_core.data.dataset import Dataset
+from knn_core.data.selection import FLATTERS
 from knn_core.output.figures import features
-from pages.ui import controls, downloads, reading, sources
+from pages.ui import controls, downloads, preparing, reading, sources
 from pages.ui.features import narrowed
 from pages.ui.shell import page
 from pages.ui.tabs import session
 from pages.ui.text import notes, plain, small_table
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 200, 40
-_DISTRIBUTIONS = 9
+_DISTRIBUTIONS, _MANY_FEATURES = 9, 100
 
 
 def overview(dataset: Dataset) -> None:
@@ -39,7 +40,9 @@ def overview(dataset: Dataset) -> None:
         "Each feature by class" + (", the most telling first" if len(dataset.features) > _DISTRIBUTIONS else "")
     )
     order = memo.call(most_telling, dataset, _DISTRIBUTIONS)
-    found = narrowed([dataset.features[feature] for feature in order], _DISTRIBUTIONS, "distributions")
+    if len(dataset.features) > _MANY_FEATURES:
+        st.caption(FLATTERS)
+    found = narrowed([dataset.title(dataset.features[feature]) for feature in order], _DISTRIBUTIONS, "distributions")
     columns = st.columns(3)
     for place, feature in enumerate(order[position] for position in found):
         downloads.chart(features.distribution(dataset, feature), f"distribution {place + 1}", columns[place % 3])
@@ -73,6 +76,10 @@ def show() -> None:
     if files is not None and current.draft is None:
         reading.column_controls(files)
         reading.layout_controls(files)
+    if current.draft is None and (files or len(dataset.features) > 2):
+        preparing.menus()
+    preparing.offer_to_drop_strays()
+    preparing.steps_taken()
     notes(dataset.notes)
     if len(dataset):
         overview(dataset)

@@ -7,11 +7,12 @@ import pandas as pd
 import streamlit as st
 
 from knn_core.analysis.splits import SPLITS
+from knn_core.output.methods import methods
 from knn_core.output.report import html_report
 from knn_core.project.evaluation import Evaluation
 from knn_core.project.project import Project
 from knn_core.support.notes import GROUPING
-from pages.ui import controls, diagnosis, downloads, finding, grouping, scoring, sources
+from pages.ui import controls, diagnosis, downloads, finding, grouping, preparing, scoring, sources
 from pages.ui.shell import page
 from pages.ui.tabs import session
 from pages.ui.text import lead, notes, plain
@@ -49,6 +50,8 @@ def take_away(project: Project, evaluation: Evaluation) -> None:
         downloads.table("Confusion matrix", outcomes.confusion_table, "confusion")
         downloads.table("Curves", outcomes.curve_table, "curves")
     downloads.picture_format()
+    st.subheader("Methods, for a paper")
+    st.markdown(plain(project.memo.get("methods", evaluation, lambda: methods(project))), width=900)
     if len(script) < _SHORT_SCRIPT:
         st.code(script, wrap_lines=True)
 
@@ -61,12 +64,13 @@ def show() -> None:
         split_controls()
         grouping.menu()
     controls.suggestions()
+    preparing.offer_to_drop_strays()
     finding.offer()
     if session().project.goal:
         finding.menu()
     project = session().project.fitting
     if not (own := project.split.kind != "file"):
-        upload("A labelled table to test on", partial(session().give, "test"))
+        upload("A labelled table to test on", partial(session().give, "test"), several=True)
         sources.second_table("test")
         if project.test is None:
             return

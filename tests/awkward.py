@@ -27,7 +27,7 @@ REFUSED = {
     "one row": (_csv(GOOD[:1]), "one row"),
     "one class": (_csv(GOOD.assign(label="yes")), "class"),
     "a picture": (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not a table"),
-    "a truncated workbook": (to_excel(GOOD)[:2000], "cut short"),
+    "a truncated workbook": (to_excel({"Sheet1": GOOD})[:2000], "cut short"),
     "a truncated .gz": (gzip.compress(_csv(GOOD))[:200], "cut short"),
 }
 USABLE = {

@@ -28,7 +28,7 @@ def contributions(model: Model, encoded: Floats, neighbours: Ints) -> pd.DataFra
         )
     features, owner = np.unique(model.preparation.owners, return_inverse=True)
     parts = np.array([np.bincount(owner, row) for row in terms])
-    names = [model.dataset.features[feature] for feature in features]
+    names = [model.dataset.title(model.dataset.features[feature]) for feature in features]
     return pd.DataFrame(ratio(parts, parts.sum(axis=1, keepdims=True)), columns=names)
 
 

@@ -40,7 +40,13 @@ def importance(dataset: Dataset, settings: Settings) -> pd.DataFrame:
             lost[feature] += right - (winners == truth).sum(axis=1)
         tried[features] = True
         rows += len(test)
-    table = pd.DataFrame({"feature": dataset.features, "fall": lost.mean(1) / rows, "sd": lost.std(1, ddof=1) / rows})
+    table = pd.DataFrame(
+        {
+            "feature": list(map(dataset.title, dataset.features)),
+            "fall": lost.mean(1) / rows,
+            "sd": lost.std(1, ddof=1) / rows,
+        }
+    )
     return table[tried].sort_values("fall", ascending=False, kind="stable", ignore_index=True)
 
 

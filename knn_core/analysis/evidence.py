@@ -51,10 +51,10 @@ class Evidence:
     def doubtful(self) -> Flags:
         return (self.predicted == UNCALLED) | self.close | self.far | (self.stability < 1)
 
-    def table(self) -> pd.DataFrame:
+    def table(self, decimal: str = ".") -> pd.DataFrame:
         dataset, answered = self.model.dataset, self.neighbours[:, 0] >= 0
         shares = np.where(answered[:, None], self.shares.round(6), np.nan)
-        columns = {
+        columns: dict[str, Any] = {
             "prediction": np.array([*dataset.classes, ""], dtype=object)[self.predicted],
             "vote_share": np.where(
                 self.predicted < 0, shares.max(axis=1), shares[np.arange(len(shares)), self.predicted]
@@ -67,6 +67,8 @@ class Evidence:
             "neighbors": _joined(pa.array(dataset.row_ids).take(self.neighbours[answered].ravel()), answered),
             "distances": _joined(pa.array(_significant(self.distances[answered].ravel())), answered),
         }
+        if decimal != ".":
+            columns["distances"] = columns["distances"].str.replace(".", decimal)
         return pd.DataFrame(columns)
 
 

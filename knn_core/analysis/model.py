@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from knn_core.analysis.settings import Settings, automatic_k
 from knn_core.data.dataset import Dataset
 from knn_core.data.prepare import Preparation, screened
-from knn_core.data.transforms import looks_like_counts, transformed
+from knn_core.data.transforms import looks_like_counts
 from knn_core.distances import METRICS
 from knn_core.engine.index import Reducer
 from knn_core.engine.tally import Votes
@@ -38,9 +38,9 @@ def usable(dataset: Dataset, settings: Settings) -> Dataset:
     if not len(dataset):
         raise InputError("There are no training rows yet.")
     notes = []
-    if settings.transform != "none":
-        dataset = replace(dataset, values=transformed(dataset.values, dataset, settings.transform))
-    elif looks_like_counts(dataset):
+    if (values := settings.transformed(dataset.values, dataset)) is not dataset.values:
+        dataset = replace(dataset, values=values)
+    if settings.transform == "none" and looks_like_counts(dataset):
         notes.append("The values look like raw counts. A log transform usually gives better neighbours.")
     empty = np.isnan(dataset.values[:, 0])
     empty[empty] = np.isnan(dataset.values[empty]).all(axis=1)

@@ -56,7 +56,7 @@ def _pair(model: Model, features: list[int]) -> Plane:
     columns = np.searchsorted(preparation.numeric, features)
     directions = np.zeros((2, width))
     directions[np.arange(len(columns)), columns] = 1
-    across, *up = (model.dataset.features[feature] for feature in features)
+    across, *up = (model.dataset.title(model.dataset.features[feature]) for feature in features)
     origin = np.pad(preparation.centre[columns], (0, 2 - len(columns)))
     units = np.resize(preparation.spread[columns], 2)
     return Plane(directions, units, origin, (across, up[0] if up else ""), tuple(features), whole=width <= 2)

@@ -10,7 +10,6 @@ from knn_core.analysis.splits import stratified_sample
 from knn_core.data.dataset import Dataset
 from knn_core.data.scaling import mean_and_deviation
 from knn_core.data.selection import feature_scores
-from knn_core.data.transforms import transformed
 from knn_core.support.arrays import Flags, Floats, Ints
 from knn_core.support.wording import number
 
@@ -55,7 +54,7 @@ class RecordFinder:
     def of(self, values: Floats) -> Records | None:
         """None for a row that has no neighbours."""
         model = self.model
-        seen = transformed(values[None], model.dataset, model.settings.transform)
+        seen = model.settings.transformed(values[None], model.dataset)
         points, empty = model.preparation.apply(seen)
         if not model.answerable(points, empty)[0]:
             return None
@@ -68,11 +67,12 @@ class RecordFinder:
         different = (gaps > _DIFFERENT * self.units) | (np.isnan(theirs) != np.isnan(ours))
         as_read = self.table.values[np.searchsorted(self.table.row_serials, model.dataset.row_serials[rows])]
         neighbours = (model.dataset.row_ids[rows], why.labels[leading], why.weights[leading], why.distances[leading])
-        return Records(self.names, self._cells(values), *neighbours, list(map(self._cells, as_read)), alike, different)
+        titles = list(map(self.table.title, self.names))
+        return Records(titles, self._cells(values), *neighbours, list(map(self._cells, as_read)), alike, different)
 
     def _cells(self, values: Floats) -> list[str]:
         def cell(name: str, value: float) -> str:
-            if np.isnan(value) or (kinds := self.table.categories.get(name)) is None:
+            if np.isnan(value) or (kinds := self.table.spellings.get(name)) is None:
                 return "" if np.isnan(value) else number(value, 10)
             return kinds[int(value)] if 0 <= value < len(kinds) else "(a new category)"
 

@@ -8,10 +8,11 @@ from knn_core.classifier import KNNClassifier
 from knn_core.data.dataset import Dataset
 from knn_core.data.scaling import SCALINGS
 from knn_core.data.selection import RANKINGS
-from knn_core.data.transforms import TRANSFORMS, suited_transform
+from knn_core.data.transforms import TRANSFORMS, Clip, describe_clip, suited_transform, transformed
 from knn_core.distances import METRICS
+from knn_core.support.arrays import Floats
 from knn_core.support.errors import InputError
-from knn_core.support.inputs import as_ks, check_choice, check_k, check_p
+from knn_core.support.inputs import as_ks, check_choice, check_clip, check_k, check_p
 from knn_core.voting import TIES, WEIGHTINGS
 
 BY_HAND = {"k", "metric", "weights", "scale", "top_features"}  # naming any of these asks for textbook KNN
@@ -40,6 +41,7 @@ class Settings:
     top_features: int | None = None
     ranking: str = "f"
     seed: int = 0
+    clip: Clip | None = None
 
     def __post_init__(self) -> None:
         for name, allowed in CHOICES.items():
@@ -53,6 +55,8 @@ class Settings:
             raise InputError("The number of features to keep must be at least 1.")
         if type(self.seed) is not int or self.seed < 0:
             raise InputError(f"The seed must be a whole number from 0 up, not {self.seed!r}.")
+        if self.clip is not None:
+            check_clip(self.clip)
 
     def but(self, **changes: Any) -> "Settings":
         return replace(self, **changes)
@@ -72,7 +76,10 @@ class Settings:
 
     @property
     def preparation(self) -> tuple[Any, ...]:
-        return self.scale, self.transform, self.top_features, self.ranking, self.seed * self.is_learned
+        return self.scale, self.transform, self.clip, self.top_features, self.ranking, self.seed * self.is_learned
+
+    def transformed(self, values: Floats, dataset: Dataset) -> Floats:
+        return transformed(values, dataset, self.transform, self.clip)
 
     def classifier(self, k: int) -> KNNClassifier:
         return KNNClassifier(k, self.metric, self.p, self.weights, self.ties, self.balance)
@@ -85,6 +92,7 @@ class Settings:
             "" if self.weights == Settings.weights else WEIGHTINGS[self.weights].summary,
             "textbook ties" if self.ties == "first" else "",
             "balanced classes" if self.balance else "",
+            describe_clip(self.clip) if self.clip else "",
             "" if self.transform == "none" else TRANSFORMS[self.transform],
             SCALINGS[self.scale].summary,
             f"top {self.top_features:,} features by {RANKINGS[self.ranking]}" if self.top_features else "",

@@ -1,6 +1,8 @@
 """The commands. Each opens its table or saved project, asks the `Project`, and prints."""
 
+import io
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
@@ -12,10 +14,12 @@ from knn_core.cli.launcher import launch
 from knn_core.cli.options import (
     min_share_option,
     model_options,
+    one_table,
     project_from,
     second_table_options,
     split_option,
     table_options,
+    tables,
     whole_number,
 )
 from knn_core.output import saving
@@ -23,6 +27,7 @@ from knn_core.output.records import workbook
 from knn_core.project.comparison import compare
 from knn_core.project.options import SECOND_TABLES, Options
 from knn_core.project.project import Project
+from knn_core.project.saved import check_destination
 from knn_core.project.tuning import TUNING_SAMPLE
 from knn_core.support import progress
 from knn_core.support.errors import InputError
@@ -33,6 +38,8 @@ _SHOWN_SETTINGS = 15
 
 def run() -> None:
     """Run the command line. A refusal is one message and exit status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console that lacks a letter must not end the run
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with printing.progress_shown():
             commands(prog_name="knn-lab")
@@ -72,6 +79,7 @@ def commands(
 
 
 @commands.command()
+@tables
 @table_options
 @click.option("--seed", hidden=True, expose_value=False)
 def inspect(as_json: bool, **options: Any) -> None:
@@ -85,6 +93,7 @@ def inspect(as_json: bool, **options: Any) -> None:
 
 
 @commands.command()
+@tables
 @table_options
 @model_options
 @split_option
@@ -97,6 +106,8 @@ def tune(as_json: bool, max_k: int, score: str, full: bool, output: str | None, 
 
     --k, --metric, --weights, --scale and --top-features each take a list here, such as --top-features 10,50,all.
     """
+    if output is not None:
+        check_destination(output)
     usual = {"k": "auto", "metric": "euclidean,manhattan", "weights": "uniform,distance"}
     asked = {name: options.pop(name) for name in (*usual, "scale", "top_features")}
     project = project_from(options, k="auto")
@@ -125,6 +136,7 @@ def tune(as_json: bool, max_k: int, score: str, full: bool, output: str | None, 
 
 
 @commands.command()
+@tables
 @table_options
 @model_options
 @split_option
@@ -134,6 +146,8 @@ def tune(as_json: bool, max_k: int, score: str, full: bool, output: str | None, 
 @click.option("--compare", "comparing", is_flag=True, help="Also score textbook KNN, a linear model and a forest.")
 def evaluate(as_json: bool, report: str | None, comparing: bool, **options: Any) -> None:
     """Score the classifier on rows that it has not seen."""
+    if report is not None:
+        export.check_output(report, (".html", ".htm"), _inputs(options))
     project = project_from(options, **{"folds": None} if options["test"] else {})
     with progress.stage(0, 0.2 if comparing else 1):
         evaluation = project.evaluate()
@@ -142,7 +156,7 @@ def evaluate(as_json: bool, report: str | None, comparing: bool, **options: Any)
     if report is not None:
         from knn_core.output.report import html_report  # Plotly is slow to import
 
-        export.write_file(report, html_report(project).encode(), _inputs(options))
+        export.write_file(report, html_report(project).encode())
     scores = printing.scores(evaluation)
     printing.say_notes(scores["notes"])
     if as_json:
@@ -154,18 +168,22 @@ def evaluate(as_json: bool, report: str | None, comparing: bool, **options: Any)
 
 
 @commands.command()
+@one_table
 @table_options
 @click.argument("new", required=False)
 @model_options
 @second_table_options
 @min_share_option
-@click.option("-o", "--output", metavar="OUT", help="A .csv or .xlsx file. [CSV on standard output]")
+@click.option("-o", "--output", metavar="OUT", help="A .csv, .tsv or .xlsx file. [CSV on standard output]")
 def classify(as_json: bool, output: str | None, **options: Any) -> None:
     """Predict the class of each row of NEW or, without NEW, of each row of TABLE whose label is blank."""
+    if (output := None if output == "-" else output) is not None:
+        export.check_output(output, (".csv", ".tsv", ".txt", ".xlsx"), _inputs(options))
     result = project_from(options).classify()
     if output is not None:
-        content = workbook(result) if output.lower().endswith(".xlsx") else export.to_csv(result.table)
-        export.write_file(output, content, _inputs(options))
+        suffix = Path(output).suffix.lower()
+        content = workbook(result) if suffix == ".xlsx" else export.csv_file(result.table, "\t" * (suffix == ".tsv"))
+        export.write_file(output, content)
     printing.say_notes([*result.notes, *([result.evaluation.verdict] if result.evaluation else [])])
     if as_json:
         printing.say_json(printing.records(result.table))
@@ -174,6 +192,7 @@ def classify(as_json: bool, output: str | None, **options: Any) -> None:
 
 
 @commands.command()
+@tables
 @table_options
 @model_options
 @split_option
@@ -181,6 +200,8 @@ def classify(as_json: bool, output: str | None, **options: Any) -> None:
 @click.option("-o", "--output", metavar="NAME.knnlab", help="The file to write. [TABLE's name, with .knnlab]")
 def fit(as_json: bool, output: str | None, **options: Any) -> None:
     """Save a project with its fitted model and its score. The file contains the training rows."""
+    if output is not None:
+        check_destination(output)
     project = project_from(options)
     project.model()
     _save(project, output or saving.file_name(project))
@@ -198,4 +219,5 @@ def _save(project: Project, path: str) -> None:
 
 
 def _inputs(options: Options) -> list[str]:
-    return [options[name] for name in ("table", "labels", "new_labels", *SECOND_TABLES) if options.get(name)]
+    named = (options.get(name) or () for name in ("table", "labels", "new_labels", *SECOND_TABLES))
+    return [path for paths in named for path in ([paths] if isinstance(paths, str) else paths)]

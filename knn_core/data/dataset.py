@@ -66,6 +66,17 @@ class Dataset:
         return self.read_as or Schema((*self.features, self.label), sum(self.categories.values(), self.classes))
 
     @cached_property
+    def spellings(self) -> dict[str, Sequence[str]]:
+        """The names of the values of each feature that has some: a category, or an ordered one, which is numeric."""
+        levels = self.read_as.levels if self.read_as else {}
+        return {name: levels[name] for name in levels if name in self.features} | dict(self.categories)
+
+    def title(self, feature: str) -> str:
+        """With a gene's symbol or description, if the file gave one."""
+        known = self.read_as.titles.get(feature, feature) if self.read_as else feature
+        return feature if known == feature else f"{feature} · {known.removesuffix(f'({feature})').strip()}"
+
+    @cached_property
     def class_sizes(self) -> Ints:
         return np.bincount(self.labels, minlength=len(self.classes))
 
@@ -111,7 +122,7 @@ class Dataset:
     def frame(self, values: Floats | None = None) -> pd.DataFrame:
         """The rows with their labels, or else `values`, with categories spelled out."""
         frame = pd.DataFrame(self.values if values is None else values, columns=list(self.features))
-        for name, categories in self.categories.items():
+        for name, categories in self.spellings.items():
             frame[name] = np.array([*categories, ""], dtype=object)[frame[name].fillna(UNSEEN).to_numpy(int)]
         if values is None:
             frame[self.label] = np.array(self.classes, dtype=object)[self.labels]
@@ -132,6 +143,7 @@ class NewRows:
     labels: NDArray[Any] | None = None  # class names as the training file spells them; "" where blank
     notes: tuple[Note, ...] = ()
     subjects: NDArray[Any] | None = None  # as in a Dataset
+    marks: tuple[str, str] = (",", ".")  # the separator and the decimal mark to write them back with
 
     @classmethod
     def typed(cls, dataset: Dataset, values: Floats) -> "NewRows":

@@ -10,6 +10,10 @@ from knn_core.support.arrays import Floats, Ints
 
 RANKINGS = {"f": "ANOVA F", "variance": "Variance"}
 
+FLATTERS = (
+    "These features were picked for differing between the classes of these very rows, so the picture flatters: "
+    "even noise would look sorted. Trust the held-out score."
+)
 _BLOCK = 2048  # columns whose sums stay in the cache together
 
 

@@ -22,8 +22,14 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(max(1, THREADS - 1), thread_name_prefix="knn")
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_pool.cache_clear)  # a forked child inherits the pool but not its threads
+@cache
+def _blas_keeper() -> ThreadPoolExecutor:
+    """threadpoolctl heeds only the thread that set a limit, and the last caller to leave may be another."""
+    return ThreadPoolExecutor(1, thread_name_prefix="knn-blas")
+
+
+for _threads in (_pool, _blas_keeper) if hasattr(os, "register_at_fork") else ():
+    os.register_at_fork(after_in_child=_threads.cache_clear)  # a forked child inherits a pool but not its threads
 
 
 def in_threads(work: Callable[[T], R], jobs: Sequence[T], report: Callable[[float], None] | None = None) -> list[R]:
@@ -64,7 +70,7 @@ def one_blas_thread() -> Iterator[None]:
     global _blas_users, _blas_limit
     with _blas_lock:
         if not _blas_users:
-            _blas_limit = _blas().limit(limits=1)
+            _blas_limit = _blas_keeper().submit(_blas().limit, limits=1).result()
         _blas_users += 1
     try:
         yield
@@ -72,7 +78,7 @@ def one_blas_thread() -> Iterator[None]:
         with _blas_lock:
             _blas_users -= 1
             if not _blas_users:
-                _blas_limit.restore_original_limits()
+                _blas_keeper().submit(_blas_limit.restore_original_limits).result()
 
 
 @cache

@@ -4,12 +4,14 @@ from html import escape
 from itertools import compress
 
 import pandas as pd
+import pyarrow as pa
 
 from knn_core.analysis.records import MOST_NEIGHBOURS, RecordFinder, Records
 from knn_core.output.figures.style import SHAPES, colour, shape
 from knn_core.project.classification import Classification
 from knn_core.support.wording import percent
-from knn_core.tables.export import to_excel
+from knn_core.tables.export import EXCEL_COLUMNS, shows_unchanged, to_excel
+from knn_core.tables.names import locate
 
 MOST_IN_SHEET = 2_000
 STYLE = """<style>
@@ -63,4 +65,9 @@ def workbook(result: Classification) -> bytes:
                 lines.append([str(name), str(other), classes[label], round(vote, 4), distance, differs, *cells])
     columns = ["row", "neighbour", "its class", "its vote", "distance", "differs in", *finder.names]
     title = f"{MOST_NEIGHBOURS} neighbours" + f", first {MOST_IN_SHEET:,} rows" * (len(result.values) > MOST_IN_SHEET)
-    return to_excel(result.table, {title: pd.DataFrame(lines, columns=columns)})
+    ours = result.table.columns[len(result.new.original.columns)]
+    named = [] if shows_unchanged(pa.array(classes)) else [ours, "its class", result.training.label]
+    theirs = list(result.new.original.columns)
+    measured = [theirs[at] for at in locate(result.training.numeric[:EXCEL_COLUMNS], theirs) if at >= 0]
+    sheets = {"Sheet1": result.table, title: pd.DataFrame(lines, columns=columns)}
+    return to_excel(sheets, {*measured, *finder.names} - result.training.categories.keys(), named)

@@ -12,6 +12,7 @@ from knn_core.analysis.model import UNCALLED
 from knn_core.analysis.records import RecordFinder
 from knn_core.analysis.scores import shown_scores
 from knn_core.output.figures import features, scoring
+from knn_core.output.methods import checksums, methods
 from knn_core.output.records import STYLE, records_html
 from knn_core.project.evaluation import Evaluation
 from knn_core.project.project import Project
@@ -23,7 +24,7 @@ _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 56rem; margin: 2rem auto; padding: 0 1rem; color: #222 }
 table { border-collapse: collapse }
 td, th { padding: .2rem 1.2rem .2rem 0; text-align: left; border-bottom: 1px solid #ddd }
-.verdict { font-size: 1.25rem } td { overflow-wrap: anywhere }
+.verdict { font-size: 1.25rem } td, p { overflow-wrap: anywhere } pre { overflow-x: auto; font-size: .8rem }
 """
 _POLICY = "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; img-src data: blob:"
 
@@ -72,7 +73,6 @@ def html_report(project: Project) -> str:
     dataset, outcomes, settings = evaluation.dataset, evaluation.outcomes, evaluation.settings
     about = {
         "Data": f"{dataset.name}: {len(dataset):,} rows, {len(dataset.features):,} features, label {dataset.label}",
-        "Fingerprint (SHA-256)": dataset.fingerprint,
         "Settings": settings.describe(),
         "Method": f"{evaluation.method}; seed {settings.seed}",
     }
@@ -80,6 +80,8 @@ def html_report(project: Project) -> str:
     sections = {
         "Scores": _facts(shown_scores(outcomes.scores)),
         "Data and settings": _facts(about),
+        "Methods": f"<p>{escape(methods(project))}</p>",
+        "Input files, as sha256sum lists them": (sums := checksums(project)) and f"<pre>{escape(sums)}</pre>",
         "Notes": "".join(f"<p>{escape(str(note))}</p>" for note in (evaluation.nesting, *evaluation.notes) if note),
         "By class": _table(outcomes.by_class()),
         "What counts": _figure(features.what_counts(project.model())) if settings.is_learned else "",
@@ -90,9 +92,13 @@ def html_report(project: Project) -> str:
         "Can a vote share be trusted?": _figure(scoring.reliability(outcomes)),
     }
     if (chosen := evaluation.chosen_features()) is not None:
-        sections["Selected features"] = f"<p>{escape(evaluation.about_chosen_features())}</p>{_table(chosen.head(100))}"
-        if dataset.numeric and set(chosen["feature"][:40]).difference(dataset.categories):
-            sections["Selected features"] += _figure(features.expression_heatmap(dataset, chosen.index[:40].to_numpy()))
+        sections["Selected features"] = (
+            f"<p>{escape(evaluation.about_chosen_features())}</p>{_table(chosen.head(features.MOST_GENES))}"
+        )
+        if set(chosen["feature"]).difference(dataset.categories):
+            about_it = features.about_heatmap(dataset, chosen.index.to_numpy(), settings.ranking == "f")
+            heatmap = _figure(features.expression_heatmap(dataset, chosen.index.to_numpy()))
+            sections["Their values in each sample"] = f"<p>{escape(about_it)}</p>{heatmap}"
     body = "".join(f"<h2>{title}</h2>{content}" for title, content in sections.items() if content)
     return (
         f'<!doctype html><html lang="en"><head><meta charset="utf-8">'

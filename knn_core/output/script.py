@@ -64,12 +64,15 @@ def _tables(tables: dict[str, Source | None]) -> Options:
     """A table is named if that can only mean this one. Otherwise it is written into the script."""
     tables = tables | {f"{role}_labels": table.labels for role, table in tables.items() if table and table.labels}
     names = Counter(
-        table.name for table in {replace(table, sheet=None, labels=None) for table in tables.values() if table}
+        table.name
+        for table in {replace(table, reading=ReadOptions(), labels=None) for table in tables.values() if table}
     )
     arguments = {}
     for role, table in tables.items():
         named = table is None or (table.is_file and names[table.name] == 1)
-        arguments[role] = repr(table and table.name) if named or table is None else f"io.BytesIO({table.data!r})"
-        if table and table.sheet:
-            arguments[f"{role}_sheet"] = repr(table.sheet)
+        files = table and [part.name for part in table.parts]
+        arguments[role] = repr(files and (files if files[1:] else files[0]))
+        if table:
+            arguments |= {} if named else {role: f"io.BytesIO({table.data!r})"}
+            arguments |= {f"{role}_{key}": repr(value) for key, value in changed(table.reading, ReadOptions()).items()}
     return arguments

@@ -74,4 +74,4 @@ def typed_table(text: str) -> Files:
         counters = others[:1]
     numbers = [name for name, numeric in zip(others, table.mostly_numbers, strict=False) if numeric]
     keep = tuple(name for name in numbers if name not in counters)
-    return replace(files, choices=Choices(label, ignore=tuple(counters), keep=keep, group=""))
+    return replace(files, choices=Choices(label, ignore=tuple(counters), keep=keep, group="", missing={"*": ()}))

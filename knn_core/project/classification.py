@@ -12,12 +12,12 @@ from knn_core.analysis.finding import Goal
 from knn_core.analysis.model import UNCALLED, Model, at_the_limit, outvoted
 from knn_core.analysis.records import RecordFinder
 from knn_core.data.dataset import Dataset, NewRows
-from knn_core.data.transforms import transformed
 from knn_core.project.evaluation import Evaluation, about_finding
 from knn_core.project.testing import score_test_rows
 from knn_core.support.arrays import Floats
 from knn_core.support.notes import METHOD, Note, noted
 from knn_core.support.wording import counted, listed, quoted
+from knn_core.tables.export import MARKS
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +50,13 @@ class Classification:
     @cached_property
     def table(self) -> pd.DataFrame:
         """The user's columns as they came, then the prediction and its evidence."""
-        ours, theirs = self.evidence.table(), self.new.original.reset_index(drop=True)
+        ours, theirs = self.evidence.table(self.new.marks[1]), self.new.original.reset_index(drop=True)
         taken, prefix = set(theirs.columns), ""
         while taken.intersection(prefix + name for name in ours.columns):
             prefix += "knn_"
-        return pd.concat([theirs, ours.add_prefix(prefix)], axis=1)
+        table = pd.concat([theirs, ours.add_prefix(prefix)], axis=1)
+        table.attrs[MARKS] = self.new.marks
+        return table
 
 
 def classify(
@@ -62,7 +64,7 @@ def classify(
 ) -> Classification:
     """`automatic` says that the model's K was chosen by cross-validation."""
     dataset, settings = model.dataset, model.settings
-    values = transformed(new.values, dataset, settings.transform)
+    values = settings.transformed(new.values, dataset)
     evidence = gather_evidence(model, values, min_share, goal)
     scored = f", scoring {MOST_TESTED:,} of the rows" if len(dataset) > MOST_TESTED else ""
     remarks = (

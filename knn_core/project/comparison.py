@@ -28,7 +28,7 @@ class Comparison(NamedTuple):
 
 def compare(project: Project) -> Comparison:
     asked, usual = project.settings, automatic(project.dataset)
-    shared: dict[str, Any] = {"seed": asked.seed, "transform": usual.transform}
+    shared: dict[str, Any] = {"seed": asked.seed, "transform": usual.transform, "clip": asked.clip}
     shared |= {"transform": asked.transform} if asked.transform != "none" else {}
     split = "holdout" if project.split.kind == "holdout" else "folds"
     learned = project.but(settings=usual.but(**shared), split=split, find=None, tuned=None)

@@ -71,6 +71,8 @@ class Evaluation:
         scores = feature_scores(self.dataset.select(chosen.tolist()), np.arange(len(self.dataset)), "f")
         names = [self.dataset.features[feature] for feature in chosen]
         table = pd.DataFrame({"feature": names, "folds": self.chosen_in[chosen], "F on all rows": scores}, index=chosen)
+        if titles := self.dataset.schema.titles:
+            table.insert(1, "gene", [titles.get(name, "") for name in names])
         return table.sort_values(["folds", "F on all rows"], ascending=False)
 
 

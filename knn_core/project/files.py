@@ -8,9 +8,12 @@ from knn_core.data.schema import Schema
 from knn_core.support.errors import InputError
 from knn_core.support.memo import Memo
 from knn_core.tables import Choices, Loaded, ReadOptions, Source, Table, build_dataset, read_table
+from knn_core.tables.cells.categories import encode
+from knn_core.tables.guessing.columns import variety
 from knn_core.tables.guessing.roles import lacking_columns
 from knn_core.tables.guessing.subjects import DERIVED
-from knn_core.tables.guessing.times import column_and_condition
+from knn_core.tables.read import read_sheet
+from knn_core.tables.table import SAMPLE
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,27 +27,24 @@ class Files:
 
     @cached_property
     def table(self) -> Table:
-        return self._read("training", self.training, self.reading)
+        return self.memo.get("training", (self.training, self.reading), lambda: read_table(self.training, self.reading))
 
     @cached_property
     def sheet_table(self) -> Table | None:
-        return self._read("sheet", self.sample_sheet, ReadOptions(genes_in_rows=False)) if self.sample_sheet else None
+        return self.memo.call(read_sheet, self.sample_sheet, self.table) if self.sample_sheet else None
 
-    def read_second(self, source: Source, like: Schema) -> Table:
-        return self._read("second", source, ReadOptions(), like)
-
-    def _read(self, slot: str, *how: Source | ReadOptions | Schema) -> Table:
-        return self.memo.get(slot, how, lambda: read_table(*how))  # type: ignore[arg-type]
+    def read_second(self, source: Source, like: Schema, purpose: str) -> Table:
+        return self.memo.call(read_table, source, None, like, purpose)
 
     @cached_property
     def loaded(self) -> Loaded:
         return build_dataset(self.table, self.choices, self.sheet_table, self.lacking)
 
-    def hinted(self, second: Source) -> "Files":
+    def hinted(self, second: Source, purpose: str) -> "Files":
         """With the label guessed in the light of a table to be classified."""
         if self.choices.label or self.sample_sheet:
             return self
-        lacking = lacking_columns(self.table, self.read_second(second, self.table.schema))
+        lacking = lacking_columns(self.table, self.read_second(second, self.table.schema, purpose))
         return self if lacking == self.lacking else replace(self, lacking=lacking)
 
     @cached_property
@@ -62,6 +62,12 @@ class Files:
                 return (*(self.sheet_table.columns if self.sheet_table else ()), *own)
         return ()
 
+    def values_of(self, column: str, most: int) -> tuple[str, ...]:
+        """Its different values, unless there are more than `most`."""
+        table = self.loaded.table
+        texts = table.text(table.columns.index(column))
+        return encode(texts, table.layout.na_is_missing).names if variety(texts)[0] <= most else ()
+
     @property
     def is_matrix(self) -> bool:
         """Whether the file has genes in rows."""
@@ -72,16 +78,6 @@ class Files:
         """Without the choices that name a column which is not there when the files are read this way."""
         if (table := self.table_if_readable) is None:
             return self
-        label, features, ignore, keep, group, split_by = vars(self.choices).values()
-        there = {*self.label_columns, *table.columns, ""}
+        there = {*self.label_columns, *table.columns, *[SAMPLE] * bool(table.samples)}
         there |= {name + ending for name in self.label_columns[:1000] for ending in DERIVED}
-
-        def left(names: tuple[str, ...]) -> tuple[str, ...]:
-            return tuple(name for name in names if name in there)
-
-        if split_by and column_and_condition(split_by, list(there))[0] not in there:
-            split_by = None
-        label, group = (name if name in there else None for name in (label, group))
-        return replace(
-            self, choices=Choices(label, left(features or ()) or None, left(ignore), left(keep), group, split_by)
-        )
+        return replace(self, choices=self.choices.within(there))

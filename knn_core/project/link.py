@@ -99,6 +99,8 @@ def settings_from(query: Query, project: Project, prefix: str = "") -> Settings:
     for name, text in changes.items():
         if name in _SETTING_RANGES:
             changes[name] = None if (name, text) == ("k", "auto") else within(text, *_SETTING_RANGES[name])
+        elif name == "clip":
+            changes[name] = tuple(float(limit) if limit else None for limit in text.split(","))
         elif name == "balance":
             changes[name] = bool(within(text, 0, 1))
     is_old = query.get("v", "1") == "1"

@@ -13,6 +13,7 @@ from knn_core.project.files import Files
 from knn_core.support.errors import InputError
 from knn_core.support.wording import named, quoted
 from knn_core.tables import Source
+from knn_core.tables.formats.records import uniform
 from knn_core.tables.names import value_key
 
 Options = dict[str, Any]
@@ -42,6 +43,8 @@ def refuse_unknown(options: Options) -> None:
 
 
 def files_with(options: Options, files: Files) -> Files:
+    if files.choices.label and options.get("label", files.choices.label) != files.choices.label:
+        options.setdefault("classes", {})  # they were the other label's
     reading, choices = taken(options, files.reading), taken(options, files.choices)
     sheet = as_source(options.pop("labels", files.sample_sheet))
     same = (reading, choices, sheet) == (files.reading, files.choices, files.sample_sheet)
@@ -49,14 +52,14 @@ def files_with(options: Options, files: Files) -> Files:
 
 
 def second_tables(options: Options) -> Options:
-    tables = {
-        name: as_source(options.pop(name), options.pop(f"{name}_sheet", None))
-        for name in SECOND_TABLES
-        if name in options
-    }
+    """Options such as `new_sheet` and `test_encoding` say how to read them."""
+    tables = {name: as_source(options.pop(name)) for name in SECOND_TABLES if name in options}
     for name, table in tables.items():
-        if table and f"{name}_labels" in options:
-            tables[name] = replace(table, labels=as_source(options.pop(f"{name}_labels")))
+        own = {key.removeprefix(f"{name}_"): options.pop(key) for key in [*options] if key.startswith(f"{name}_")}
+        if table and own:
+            labels = as_source(own.pop("labels", table.labels))
+            tables[name] = replace(table, reading=taken(own, table.reading), labels=labels)
+            refuse_unknown({f"{name}_{key}": value for key, value in own.items()})
     return tables
 
 
@@ -82,19 +85,20 @@ def changed(value: Any, usual: Any) -> Options:
     return {name: own for name, own in asdict(value).items() if own != getattr(usual, name)}
 
 
-def as_source(table: Any, sheet: str | None = None) -> Source | None:
-    """From a path, an open file or a DataFrame."""
+def as_source(table: Any) -> Source | None:
+    """From a path, a list of paths, an open file or a DataFrame."""
     if isinstance(table, str | os.PathLike):
-        return Source.from_path(table, sheet)
+        return Source.from_path(table)
+    if isinstance(table, list | tuple) and table and all(isinstance(path, str | os.PathLike) for path in table):
+        return Source.from_paths(table)
     if isinstance(table, pd.DataFrame):
-        mixed = {name: "str" for name, kind in table.dtypes.items() if kind == "object"}
-        return Source("DataFrame", table.astype(mixed).rename(columns=str).to_parquet(), is_file=False)
+        return Source("DataFrame", uniform(table).to_parquet(), is_file=False)
     if isinstance(table, io.IOBase):
         data = table.read()
-        return Source("Pasted table", data.encode() if isinstance(data, str) else data, sheet, is_file=False)
+        return Source("Pasted table", data.encode() if isinstance(data, str) else data, is_file=False)
     if table is not None and not isinstance(table, Source):
         raise InputError(f"A table must be a path, an open file or a DataFrame, not {type(table).__name__}.")
-    return replace(table, sheet=sheet) if table and sheet else table
+    return table
 
 
 def check_share(name: str, share: Any) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,16 +23,17 @@ from knn_core.project.built_in import TYPED, UPLOAD, built_in, textbook_settings
 from knn_core.project.classification import Classification, classify
 from knn_core.project.evaluation import Evaluation, cross_validate, grid_inside_folds
 from knn_core.project.files import Files
-from knn_core.project.saved import SUFFIX, Fitted, Saved, is_saved, pack, unpack
+from knn_core.project.saved import Fitted, Saved, check_destination, is_saved, pack, unpack
 from knn_core.project.tuning import Tuning, tune
 from knn_core.support import progress
 from knn_core.support.errors import InputError
 from knn_core.support.inputs import check_k
 from knn_core.support.memo import Memo
 from knn_core.support.wording import quoted
-from knn_core.tables import ReadOptions, Source, match_rows, read_table
+from knn_core.tables import Source, Table, match_rows, read_table
 from knn_core.tables.export import write_file
 from knn_core.tables.match import unlabelled_rows
+from knn_core.tables.read import read_sheet
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,8 +68,7 @@ class Project:
         if is_saved(source):
             return unpack(source, cls._restored).but(**options)
         files, seconds = given.files_with(options, Files(source)), given.second_tables(options)
-        second = seconds.get("new") or seconds.get("test")
-        return cls.of(files.hinted(second) if second and not is_saved(second) else files)._starting(seconds | options)
+        return cls.of(_hinted(files, seconds))._starting(seconds | options)
 
     @classmethod
     def built_in(cls, data: str, **options: Any) -> "Project":
@@ -103,7 +102,7 @@ class Project:
         source, seconds = options.pop("source", self.source), given.second_tables(options)
         if isinstance(source, Files):
             source = given.files_with(options, source)
-        project = self._with_data(source, options.pop("edits", None), seconds.get("new") or seconds.get("test"))
+        project = self._with_data(source, options.pop("edits", None), seconds)
         settings = given.taken(options, options.pop("settings", self.settings))
         grid, min_share = options.pop("tuned", False), options.pop("min_share", self.min_share)
         find, threshold = given.goal_with(options, project.dataset.classes, self.find, self.threshold)
@@ -125,9 +124,9 @@ class Project:
             project.matched(purpose)
         return project
 
-    def _with_data(self, source: Recipe | Files, edits: Any, second: Source | None) -> "Project":
-        if second and not is_saved(second) and isinstance(source, Files) and not (edits or self.edits):
-            hinted = source.hinted(second)
+    def _with_data(self, source: Recipe | Files, edits: Any, seconds: given.Options) -> "Project":
+        if isinstance(source, Files) and not (edits or self.edits):
+            hinted = _hinted(source, seconds)
             source = source if hinted is source or hinted.loaded.dataset.label == self.dataset.label else hinted
         if source == self.source and edits is None:
             return self
@@ -337,8 +336,8 @@ class Project:
                 raise InputError(
                     f"{source.name} is a saved project, not a table of rows. Open it in place of the training table."
                 )
-            table = files.read_second(source, dataset.schema) if files else read_table(source, like=dataset.schema)
-            own = source.labels and read_table(source.labels, ReadOptions(genes_in_rows=False))
+            table = self.second_table(purpose, source)
+            own = source.labels and read_sheet(source.labels, table)
             shared, rows = match_rows(table, dataset, own or (files.sheet_table if files else None), bool(own))
             if purpose == "test" and rows.labels is None:
                 lacks = (
@@ -353,6 +352,12 @@ class Project:
         if shared is dataset:
             return self, rows
         return replace(self, unedited=shared, dataset=shared, edits=(), memo=memo), rows
+
+    def second_table(self, purpose: str, source: Source) -> Table:
+        schema = self.dataset.schema
+        return (
+            self.files.read_second(source, schema, purpose) if self.files else read_table(source, None, schema, purpose)
+        )
 
     def second_tables(self) -> dict[str, Source]:
         """Those that are in use. One that is left over from other data is no part of this project."""
@@ -393,8 +398,12 @@ class Project:
             return pack(Saved("", self.source, self.unedited, self.options, self.second_tables(), fitted, view))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        if Path(path).suffix.lower() not in (SUFFIX, ""):  # which also keeps it from replacing a table
-            raise InputError(f"A project's file name ends in {SUFFIX}, and {Path(path).name} does not.")
-        if Path(path).is_file() and not is_saved(Source.from_path(path)):
-            raise InputError(f"{path} is there already, and is not a project. Choose another name.")
-        write_file(path, self.to_bytes(), ())
+        check_destination(path)
+        write_file(path, self.to_bytes())
+
+
+def _hinted(files: Files, seconds: given.Options) -> Files:
+    for purpose, second in seconds.items():
+        if second and not is_saved(second):
+            return files.hinted(second, purpose)
+    return files

@@ -6,6 +6,7 @@ saved model. Changing what any part means needs a new `VERSION` and a migration;
 
 import io
 import json
+import os
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -30,9 +31,11 @@ from knn_core.support.errors import InputError
 from knn_core.support.inputs import check_k
 from knn_core.support.notes import Note
 from knn_core.tables import Choices, ReadOptions, Source
-from knn_core.tables.formats.source import check_size, check_unpacked_size
+from knn_core.tables.export import check_output
+from knn_core.tables.formats.archive import check_unpacked_size
+from knn_core.tables.formats.source import check_size
 
-VERSION, SUFFIX = 1, ".knnlab"
+VERSION, SUFFIX = 2, ".knnlab"
 
 _MANIFEST = "project.json"
 _ARRAYS = ("values", "labels", "groups", "tested")
@@ -83,6 +86,12 @@ def is_saved(source: Source) -> bool:
     return source.name.lower().endswith(SUFFIX) or source.data.startswith(_MANIFEST.encode(), 30)
 
 
+def check_destination(path: str | os.PathLike[str]) -> None:
+    check_output(path, (SUFFIX,))
+    if os.path.isfile(path) and not is_saved(Source.from_path(path)):
+        raise InputError(f"{path} is there already, and is not a project. Choose another name.")
+
+
 def pack(saved: Saved) -> bytes:
     dataset, fitted, source = saved.dataset, saved.fitted, saved.source
     own = {"training": source.training, "labels": source.sample_sheet} if isinstance(source, Files) else {}
@@ -95,7 +104,7 @@ def pack(saved: Saved) -> bytes:
         "version": VERSION,
         "options": saved.options,
         "recipe": asdict(source) if isinstance(source, Recipe) else None,
-        "tables": {role: {"name": table.name, "sheet": table.sheet} for role, table in tables.items()},
+        "tables": {role: {"name": table.name, "reading": vars(table.reading)} for role, table in tables.items()},
         "model": fitted and {"k": fitted.k, "peak": fitted.peak, "threshold": fitted.threshold, "score": fitted.score},
         "view": saved.view,
         "arrays": list(arrays),
@@ -135,10 +144,17 @@ def unpack(source: Source, restore: Callable[[Saved], T]) -> T:
             if not refusal and (manifest := json.loads(archive.read(_MANIFEST)))["version"] > VERSION:
                 refusal = "This project was saved by a newer KNN Lab. Upgrade to open it."
             if not refusal:
-                return restore(_read(source.name, manifest, archive))
+                return restore(_read(source.name, _migrated(manifest), archive))
     except (*_DAMAGE, LookupError, TypeError, ValueError):
         refusal = "This project is damaged or cut short, or is not a KNN Lab project."
     raise InputError(f"{source.name}: {refusal}")
+
+
+def _migrated(manifest: dict[str, Any]) -> dict[str, Any]:
+    if manifest["version"] < 2:  # of how a second table is read, only its sheet could be chosen
+        for about in manifest["tables"].values():
+            about["reading"] = {"sheet": about["sheet"]}
+    return manifest
 
 
 def _read(name: str, manifest: dict[str, Any], archive: zipfile.ZipFile) -> Saved:
@@ -162,7 +178,7 @@ def _read(name: str, manifest: dict[str, Any], archive: zipfile.ZipFile) -> Save
         read_as=rows["read_as"] and taken(dict(rows["read_as"]), Schema(())),
     )
     tables = {
-        role: Source(str(about["name"]), archive.read(f"tables/{role}"), about["sheet"], is_file=False)
+        role: Source(str(about["name"]), archive.read(f"tables/{role}"), ReadOptions(**about["reading"]), is_file=False)
         for role, about in manifest["tables"].items()
     }
     source: Recipe | Files

@@ -88,6 +88,14 @@ def check_p(p: Any) -> None:
         raise InputError(f"Minkowski's p must be at least 1, not {p}.")
 
 
+def check_clip(clip: Any) -> None:
+    given = [limit for limit in clip if limit is not None] if isinstance(clip, tuple) and len(clip) == 2 else []
+    if not given or not all(isinstance(limit, int | float) and abs(limit) <= MAX_MAGNITUDE for limit in given):
+        raise InputError("Give a floor and a ceiling, such as 100,16000. One of them may be left out.")
+    if given[1:] and given[0] >= given[1]:
+        raise InputError(f"The floor, {given[0]:g}, must be below the ceiling, {given[1]:g}.")
+
+
 def check_choice(name: str, value: Any, allowed: Collection[str]) -> None:
     if not isinstance(value, str) or value not in allowed:
         raise InputError(f"{name} must be one of {', '.join(allowed)}, not {value!r}.")

@@ -3,7 +3,8 @@
 Source (bytes) -> RawTable (rows of cells) -> Table (named columns, samples in rows) -> Dataset and NewRows.
 """
 
-from knn_core.tables.build import Choices, Loaded, build_dataset
+from knn_core.tables.build import Loaded, build_dataset
+from knn_core.tables.choices import Choices
 from knn_core.tables.formats.source import Source
 from knn_core.tables.match import match_rows
 from knn_core.tables.read import read_table

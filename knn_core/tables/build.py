@@ -1,8 +1,7 @@
 """From a Table to a Dataset: the label, the group, the features and the rows."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -16,35 +15,23 @@ from knn_core.support.arrays import Ints
 from knn_core.support.errors import InputError
 from knn_core.support.notes import TRAINING, noted
 from knn_core.support.wording import counted, named, quoted
-from knn_core.tables.cells.categories import Coded, encode
+from knn_core.tables.cells.missing import with_codes_blank
 from knn_core.tables.checks import giveaways, recodings, warnings_about
+from knn_core.tables.choices import Choices
+from knn_core.tables.conditions import column_and_condition
 from knn_core.tables.genes.matrix import transpose
 from knn_core.tables.genes.sample_sheet import best_match, join_sheet, row_names
 from knn_core.tables.grouping import Grouper, with_copies
-from knn_core.tables.guessing.columns import Columns, variety
+from knn_core.tables.guessing.columns import Columns
 from knn_core.tables.guessing.features import BY_CHOICE, choose_features, spelling_notes
 from knn_core.tables.guessing.roles import find_candidates, rank_groups, rank_labels, with_pairs
 from knn_core.tables.guessing.subjects import column_behind
-from knn_core.tables.guessing.times import column_and_condition
-from knn_core.tables.names import locate, on_lines
+from knn_core.tables.labels import read_classes, rows_kept
+from knn_core.tables.names import on_lines, resolve
 from knn_core.tables.new_rows import row_ids
-from knn_core.tables.table import SAMPLE, Table
+from knn_core.tables.table import Table
 
 GROUP, SPLIT, RECODED = "it is the group", "the rows are split by it", "it is the label again, recoded"
-
-
-@dataclass(frozen=True)
-class Choices:
-    label: str | None = None  # None leaves it to be guessed
-    features: tuple[str, ...] | None = None  # exactly these
-    ignore: tuple[str, ...] = ()
-    keep: tuple[str, ...] = ()  # columns to put back, beside those used anyway
-    group: str | None = None  # None leaves it to be guessed; "" is no grouping
-    split_by: str | None = None  # "year", "year>=2005" or "site=a,b"
-
-    @property
-    def wanted(self) -> tuple[str, ...]:
-        return (*(self.features or ()), *self.keep)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +42,7 @@ class Loaded:
     label_options: tuple[str, ...]
     group_options: tuple[str, ...]
     unlabelled: Ints  # the table's rows that have values but no label
+    classes_as_read: tuple[str, ...]  # before any was renamed or dropped
 
 
 GUESS_ALL = Choices()
@@ -66,7 +54,11 @@ def build_dataset(
     """`sheet` is a sample sheet. A column that the table to be classified is `lacking` is likely the label."""
     columns, about, barred, notes = _with_sheet(Columns(table), sheet)
     table, about = columns.table, with_pairs(about)
-    choices = _as_the_table_spells_them(choices, [*about, *table.columns])
+    choices = choices.spelled_as([*about, *table.columns])
+    if choices.missing or choices.types or choices.wanted:
+        blanked = with_codes_blank(replace(table, about_samples=about), choices.missing)
+        table, about = replace(blanked, about_samples=table.about_samples), dict(blanked.about_samples)
+        columns = Columns(table, choices.types, choices.wanted)
 
     text_columns = np.count_nonzero(~table.mostly_numbers & (table.text_counts > 0))
     if text_columns > limits.MAX_ONE_HOT_COLUMNS and choices.features is None:
@@ -75,23 +67,32 @@ def build_dataset(
         )
 
     candidates = find_candidates(columns, about)
-    label_options = rank_labels(candidates, table, lacking)
+    label_options = rank_labels(
+        candidates, table, {*lacking, *(name for name, role in table.roles.items() if role[0] == "c")}
+    )
     label = choices.label or _guess_label(label_options, choices, table, about, notes)
-    labels = _classes(label, about[label] if label in about else columns.text(table.columns.index(label)), table)
+    if not (kept := rows_kept(table, about, choices.where)).any():
+        raise InputError(f"No row has {' and '.join(choices.where)}.")
+    texts = about[label] if label in about else columns.text(table.columns.index(label))
+    labels, kept, classes_as_read = read_classes(label, texts, table, kept, choices.classes)
+    if not kept.all():
+        notes.append(f"Left out by your choice of rows and classes: {np.sum(~kept):,} of {counted(len(kept), 'row')}.")
     rows = np.flatnonzero(labels.codes >= 0)
     notes += spelling_notes([(label, labels)], "class")
 
     group_options, clear, likely = rank_groups(candidates, label)
     split_by, *condition = column_and_condition(choices.split_by or "", [*about, *table.columns])
-    split_by = split_by and _resolve([split_by], [*about, *table.columns])[0]
+    split_by = split_by and resolve([split_by], [*about, *table.columns])[0]
     if label in (choices.group, split_by):
         raise InputError(f"{quoted(label)} cannot be the label and also decide how the rows are split.")
     if choices.group and split_by:
         raise InputError("Rows can be kept in groups or split by a column, but not both.")
     roles = {_column_of(choices.group, table): GROUP, split_by: SPLIT, label: ""}
-    features = choose_features(columns, rows, *_barred_and_put_back(table, choices, roles, barred))
+    features = choose_features(columns, rows, *_barred_and_put_back(table, choices, roles, barred), choices.missing)
 
     ids = row_ids(table, columns.id_column)
+    rules: dict[str, Any] = {name: getattr(choices, name) for name in ("missing", "classes", "where")}
+    rules["levels"] = features.levels
     dataset = Dataset(
         name=table.name,
         values=features.values,
@@ -102,7 +103,7 @@ def build_dataset(
         categories=features.categories,
         ids=ids[rows],
         id_column=None if columns.id_column is None else table.columns[columns.id_column],
-        read_as=table.schema,
+        read_as=replace(table.schema, **rules) if any(rules.values()) else table.schema,
     )
     ignored = dict.fromkeys(recodings(dataset, choices.wanted), RECODED)
     if ignored:
@@ -123,7 +124,7 @@ def build_dataset(
         elif likely and choices.group is None and not (found.group or dataset.split_by):
             notes.append(f"Values of {quoted(likely)} repeat. If such rows belong together, choose it as the group.")
 
-    unlabelled = _unlabelled(table, np.flatnonzero(labels.codes < 0), ids, notes)
+    unlabelled = _unlabelled(table, np.flatnonzero(kept & (labels.codes < 0)), ids, notes)
     dataset = replace(dataset, giveaways=giveaways(dataset))
     warnings = noted(TRAINING, [*features.notes, *warnings_about(dataset)], warning=True)
     return Loaded(
@@ -133,6 +134,7 @@ def build_dataset(
         tuple(dict.fromkeys([*label_options, label])),
         tuple(dict.fromkeys([*group_options, *filter(None, [dataset.group])])),
         unlabelled,
+        classes_as_read,
     )
 
 
@@ -158,22 +160,11 @@ def _with_sheet(
     if len(joined.only_in_table) == len(names):
         raise InputError(
             f"No sample of {table.name} is in the sample sheet. Its samples are {named(names)}, "
-            f"and the sheet starts with {named(joined.only_in_sheet)}."
+            f"and the sheet starts with {named(joined.only_in_sheet)}.{_if_unnamed(table)}"
         )
     notes = [*table.notes, *(f"Sample sheet: {note}" for note in sheet.notes), *joined.notes()]
     barred = {} if column is None else {column: "it names the samples"}
     return columns, {**table.about_samples, **joined.about}, barred, notes
-
-
-def _as_the_table_spells_them(choices: Choices, names: Sequence[str]) -> Choices:
-    label, group = choices.label and _resolve([choices.label], names)[0], choices.group
-    if group and group not in names:
-        column = column_behind(group)[0]
-        group = (column if column == SAMPLE else _resolve([column], names)[0]) + group.removeprefix(column)
-    features = None if choices.features is None else _resolve(choices.features, names)
-    return Choices(
-        label, features, _resolve(choices.ignore, names), _resolve(choices.keep, names), group, choices.split_by
-    )
 
 
 def _barred_and_put_back(
@@ -197,6 +188,11 @@ def _unlabelled(table: Table, rows: Ints, ids: NDArray[Any], notes: list[str]) -
     return rows[table.kinds[rows].any(axis=1)]  # a broken line is not a row to classify
 
 
+def _if_unnamed(table: Table) -> str:
+    advice = " The file has no line of sample names, as when HTSeq wrote it. Add one at its top, to match the sheet."
+    return advice * (table.samples is not None and not table.layout.header)
+
+
 def _guess_label(
     options: list[str], choices: Choices, table: Table, about: dict[str, pa.Array], notes: list[str]
 ) -> str:
@@ -204,9 +200,15 @@ def _guess_label(
     if label := next((name for name in options if name not in spoken_for), None):
         notes.append(f"The label was guessed: {quoted(label)}.")
         return label
+    if table.samples is not None and len(table) == 1 and table.format == "counts":
+        raise InputError(
+            f"{table.name} holds the counts of one sample, as HTSeq and STAR write them. Give all the samples' files "
+            "at once, or their folder, and a sample sheet that gives each sample's class."
+        )
     if table.samples is not None and not about:
         raise InputError(
             f"{table.name} has genes in rows and no labels. Add a sample sheet that gives each sample's class."
+            + _if_unnamed(table)
         )
     if len(table) == 1:
         raise InputError(f"{table.name} has only one row. Training needs rows of at least two classes.")
@@ -214,34 +216,3 @@ def _guess_label(
         f"No column of {table.name} looks like a label with two or more classes that repeat. "
         f"Choose the label from {named(about or table.columns)}."
     )
-
-
-def _resolve(wanted: Sequence[str], names: Sequence[str]) -> tuple[str, ...]:
-    wanted = list(dict.fromkeys(name.strip() for name in wanted))
-    found = locate(wanted, names) if wanted else []
-    for name, position in zip(wanted, found, strict=True):
-        if position < 0:
-            close = get_close_matches(name, names[:5_000], n=1)
-            hint = f"Did you mean {quoted(close[0])}?" if close else f"The columns are {named(names)}."
-            raise InputError(f"There is no column called {quoted(name)}. {hint}")
-    return tuple(names[position] for position in found)
-
-
-def _classes(label: str, texts: pa.Array, table: Table) -> Coded:
-    count = variety(texts)[0]
-    if count <= 10 * limits.MAX_CLASSES:  # merging spellings is slow, and would not rescue more
-        labels = encode(texts, table.layout.na_is_missing)
-        count = len(labels.names)
-    if count > limits.MAX_CLASSES:
-        raise InputError(
-            f"The label {quoted(label)} has {count:,} different values, so it looks like a measurement or an "
-            f"identifier. The limit is {limits.MAX_CLASSES:,} classes."
-        )
-    if count == 0:
-        raise InputError(f"The label {quoted(label)} is empty in every row.")
-    if count == 1:
-        rows = "The table has only one row, so the" if len(table) == 1 else "The"
-        raise InputError(
-            f"{rows} label {quoted(label)} has only one class, {quoted(labels.names[0])}. At least two are needed."
-        )
-    return labels

@@ -14,10 +14,11 @@ from knn_core.support.arrays import Floats, Ints
 from knn_core.support.errors import InputError
 from knn_core.support.notes import GROUPING, Note
 from knn_core.support.wording import counted, percent, quoted
+from knn_core.tables.conditions import Clause, Column, rows_to_test
 from knn_core.tables.guessing import vocabulary
 from knn_core.tables.guessing.columns import DATES, Columns, variety
 from knn_core.tables.guessing.subjects import FILLED, PARTS_OF_IDS, column_behind, numbered_groups, subject_names
-from knn_core.tables.guessing.times import BLOCKS, blocks, moments, rows_to_test
+from knn_core.tables.guessing.times import BLOCKS, blocks, moments
 from knn_core.tables.table import SAMPLE
 
 _MOST_COLUMNS = 300
@@ -48,7 +49,7 @@ class Grouper(NamedTuple):
 
     def by_time(self, dataset: Dataset, column: str, test: str = "", values: str = "") -> Dataset:
         texts = self.text(column).take(self.rows)
-        tested, times = rows_to_test(column, texts, test, values) if test else None, moments(texts)
+        tested, times = rows_to_test(Clause(column, test, values), Column(texts)) if test else None, moments(texts)
         is_time = np.isfinite(times).mean() > 0.5
         if tested is None and not is_time:
             raise InputError(

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from knn_core.data.dataset import Dataset, NewRows
@@ -14,12 +16,14 @@ from knn_core.support.arrays import Floats, Ints
 from knn_core.support.errors import InputError
 from knn_core.support.notes import NEW, noted
 from knn_core.support.wording import counted, named, quoted
-from knn_core.tables.cells.categories import respell
-from knn_core.tables.cells.kinds import MISSING_NUMBER
+from knn_core.tables.cells.categories import encode, respell
+from knn_core.tables.cells.kinds import MISSING_NUMBER, flags
+from knn_core.tables.cells.missing import with_codes_blank
 from knn_core.tables.genes.matrix import has_genes_in_rows, sample_key, transpose
 from knn_core.tables.genes.sample_sheet import join_sheet, row_names
 from knn_core.tables.guessing.columns import Columns
 from knn_core.tables.guessing.subjects import column_behind, subject_names
+from knn_core.tables.labels import renamed, rows_kept
 from knn_core.tables.names import locate
 from knn_core.tables.new_rows import code_rows, row_ids
 from knn_core.tables.table import SAMPLE, Table
@@ -54,7 +58,7 @@ def match_rows(
             f"Its columns are {named(names)}. Add what is missing, or leave it out of the features."
         )
 
-    rows = np.arange(len(table))
+    rows, table = np.arange(len(table)), with_codes_blank(table, schema.missing)
     values, value_notes = code_rows(table, rows, columns, dataset)
     id_column = locate([dataset.id_column], names)[0] if dataset.id_column else -1
     ids = row_ids(table, id_column if id_column >= 0 else _own_id_column(table, columns))
@@ -66,21 +70,23 @@ def match_rows(
             "describe it. To score it, give it a sheet of its own."
         )
         sheet = None
-    text_of = _other_columns(table, spare, sheet, notes)
-    labels = _labels(text_of(dataset.label), table, dataset, notes)
+    about = _about(table, sheet, notes)
+    text_of = _other_columns(table, spare, about)
+    labels = _labels(text_of(dataset.label), replace(table, about_samples=about), dataset, notes)
     column, derive = column_behind(dataset.group or "")
     whose = text_of(dataset.group) if dataset.group else None
     if whose is None and dataset.group and (whole := text_of(column)) is not None:
         whose = derive(whole)
     subjects = None if whose is None else subject_names(whose).to_numpy(zero_copy_only=False)
-    return dataset, NewRows(values, table.original(rows), ids, labels, noted(NEW, notes) + value_notes, subjects)
+    said = noted(NEW, notes) + value_notes
+    return dataset, NewRows(values, table.original(rows), ids, labels, said, subjects, table.marks)
 
 
 def unlabelled_rows(table: Table, rows: Ints, dataset: Dataset) -> NewRows:
     """Rows of the training file itself."""
     values, notes = code_rows(table, rows, np.array(locate(dataset.features, table.columns)), dataset)
     ids = row_ids(table, table.columns.index(dataset.id_column) if dataset.id_column in table.columns else None)
-    return NewRows(values, table.original(rows), ids[rows], notes=notes)
+    return NewRows(values, table.original(rows), ids[rows], notes=notes, marks=table.marks)
 
 
 def _own_id_column(table: Table, features: NDArray[Any]) -> int | None:
@@ -146,10 +152,7 @@ def _namesakes(ids: NDArray[Any], values: Floats, dataset: Dataset) -> NDArray[A
     ]
 
 
-def _other_columns(
-    table: Table, spare: dict[str, int], sheet: Table | None, notes: list[str]
-) -> Callable[[str], pa.Array | None]:
-    """How to look up what is known about the new rows besides their features."""
+def _about(table: Table, sheet: Table | None, notes: list[str]) -> dict[str, pa.Array]:
     about = {SAMPLE: pa.array(table.samples)} if table.samples else {}
     about |= table.about_samples
     if sheet is not None:
@@ -157,6 +160,11 @@ def _other_columns(
         if len(joined.only_in_table) < len(table):
             about |= joined.about
             notes += replace(joined, only_in_sheet=[]).notes()
+    return about
+
+
+def _other_columns(table: Table, spare: dict[str, int], about: dict[str, pa.Array]) -> Callable[[str], pa.Array | None]:
+    """How to look up what is known about the new rows besides their features."""
     names = [*about, *spare]
 
     def text_of(name: str) -> pa.Array | None:
@@ -175,7 +183,18 @@ def _other_columns(
 def _labels(texts: pa.Array | None, table: Table, dataset: Dataset, notes: list[str]) -> NDArray[Any] | None:
     if texts is None:
         return None
-    coded = respell(texts, dataset.classes, table.layout.na_is_missing)
+    schema, kept = dataset.schema, np.ones(len(table), dtype=bool)
+    for condition in schema.where:
+        with suppress(InputError):  # it may be about a column that this table lacks
+            kept &= rows_kept(table, table.about_samples, [condition], strict=False)
+    if schema.classes:
+        texts = pa.array(renamed(as_read := encode(texts, table.layout.na_is_missing), schema.classes).spelled())
+        kept &= flags(pc.not_equal(texts, "")) | (as_read.codes < 0)
+    if not kept.all():
+        notes.append(
+            f"Not scored, by your choice of rows and classes: {counted(np.sum(~kept), 'row')} of {table.name}."
+        )
+    coded = respell(pc.if_else(kept, texts, ""), dataset.classes, table.layout.na_is_missing)
     extra = coded.names[len(dataset.classes) :]
     spellings = ["" if name.casefold() in MISSING_NUMBER else name for name in extra]
     labels = replace(coded, names=(*dataset.classes, *spellings)).spelled()

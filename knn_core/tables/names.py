@@ -3,18 +3,22 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from difflib import get_close_matches
 from typing import Any
 
 from numpy.typing import NDArray
 
-from knn_core.support.wording import listed
+from knn_core.support.errors import InputError
+from knn_core.support.wording import listed, named, quoted
 
 INVISIBLE = re.compile("[\x00\x1a\u200b\ufeff]")
 WORD = re.compile(r"[^\W_]+")
 NOT_WORD = re.compile(r"[\W_]+")
 FILLER = re.compile(r"(?<!\d)_|_(?!\d)")  # between digits it matters: s1_2 is not s12
 CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+# One or two letters that are no common word, or letters in pairs.
+CODE = re.compile(r"(?!([ynmft]|no|ok|on|up|ja|si|na)$)[^\W\d]{1,2}|(([^\W\d])/?\3\W?)+")
 WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
 
 
@@ -25,11 +29,19 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", INVISIBLE.sub("", text)).split())
 
 
-def value_key(text: str) -> str:
+def value_key(text: str, fold: bool = True) -> str:
     """Equal for two spellings of one value: 'Not fire' and 'not  fire.', or '1' and '1.0'."""
-    key = unicodedata.normalize("NFKC", text).casefold().replace(" ", "")
+    key = unicodedata.normalize("NFKC", text).replace(" ", "")
+    key = key.casefold() if fold else key
     whole = WHOLE_NUMBER.fullmatch(key)
     return whole[1] if whole else key.removesuffix(".") or key
+
+
+def key_among(texts: Iterable[str]) -> Callable[[str], str]:
+    """`value_key`, except that case counts where it tells codes apart, as in the genotypes AA, Aa and aa."""
+    spellings = Counter(key.casefold() for key in {value_key(text, fold=False) for text in texts})
+    is_meaning = any(count > 1 and CODE.fullmatch(key) for key, count in spellings.items())
+    return (lambda text: value_key(text, fold=False)) if is_meaning else value_key
 
 
 def name_key(name: str) -> str:
@@ -80,6 +92,18 @@ def locate(wanted: Sequence[str], among: Sequence[str]) -> list[int]:
     for index, key in asked.items():
         found[index] = loose.get(key, -1)
     return found
+
+
+def resolve(wanted: Iterable[str], names: Sequence[str]) -> tuple[str, ...]:
+    """The names as the table spells them."""
+    wanted = list(dict.fromkeys(name.strip() for name in wanted))
+    found = locate(wanted, names) if wanted else []
+    for name, position in zip(wanted, found, strict=True):
+        if position < 0:
+            close = get_close_matches(name, names[:5_000], n=1)
+            hint = f"Did you mean {quoted(close[0])}?" if close else f"The columns are {named(names)}."
+            raise InputError(f"There is no column called {quoted(name)}. {hint}")
+    return tuple(names[position] for position in found)
 
 
 def on_lines(lines: NDArray[Any]) -> str:

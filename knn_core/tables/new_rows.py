@@ -7,12 +7,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from knn_core.data.dataset import UNSEEN, Dataset
+from knn_core.data.transforms import measured
 from knn_core.support.arrays import Floats, Ints
 from knn_core.support.notes import NEW, Note, noted
 from knn_core.support.wording import listed, named, quoted
 from knn_core.tables.blocks import gather, spread
 from knn_core.tables.cells.categories import respell
 from knn_core.tables.cells.kinds import NA_WORDS
+from knn_core.tables.cells.missing import blank_far_codes
 from knn_core.tables.cells.values import read_values
 from knn_core.tables.table import Table
 
@@ -31,13 +33,19 @@ def row_ids(table: Table, column: int | None) -> NDArray[Any]:
 
 def code_rows(table: Table, rows: Ints, columns: Ints, dataset: Dataset) -> tuple[Floats, tuple[Note, ...]]:
     """`columns` gives the table's column for each feature of the dataset."""
-    numeric = np.array([name not in dataset.categories for name in dataset.features])
+    numeric = measured(dataset)
     values, notes = read_values(table, rows, columns, numeric)
+    notes += blank_far_codes(values, dataset.values, dataset.features, numeric, dataset.schema.missing)
     unseen = []
     for index in np.flatnonzero(~numeric):
         name = dataset.features[index]
-        known = dataset.categories[name]
+        known = dataset.spellings[name]
         coded = respell(table.text(columns[index], rows), known, table.layout.na_is_missing)
+        if name not in dataset.categories:
+            values[:, index] = np.where((coded.codes >= 0) & (coded.codes < len(known)), coded.codes, np.nan)
+            if unplaced := coded.names[len(known) :]:
+                notes.append(f"The order of {quoted(name)} lacks {named(unplaced)}, which counts as missing.")
+            continue
         # NA can only be a category if the training file had it as one.
         extra = {value: np.nan if value.casefold() in NA_WORDS else UNSEEN for value in coded.names[len(known) :]}
         values[:, index] = np.array([*range(len(known)), *extra.values(), np.nan])[coded.codes]

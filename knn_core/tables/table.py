@@ -12,10 +12,12 @@ import pyarrow.compute as pc
 from knn_core.data.schema import Schema
 from knn_core.support.arrays import Flags, Floats, Ints
 from knn_core.tables.cells.kinds import BLANK, PLAIN, TEXT, Kinds
-from knn_core.tables.formats.raw import RawTable
+from knn_core.tables.formats.raw import RawTable, TypedCells
 from knn_core.tables.names import distinct_names
 
 SAMPLE = "sample"
+NUMBER, CATEGORY, ORDERED = "number", "category", "ordered"
+Type = str | tuple[str, ...]  # one of those, or the levels of an ordered category from the lowest up
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", " ": "space", "|": "bar"}
 
 
@@ -29,6 +31,7 @@ class ReadOptions:
     sheet: str | None = None
     genes_in_rows: bool | None = None
     na_is_missing: bool | None = None  # whether NA and None in a text column are missing values
+    encoding: str | None = None  # by Python's name for it
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,7 +40,7 @@ class Table:
 
     name: str
     columns: tuple[str, ...]
-    raw: RawTable
+    raw: RawTable | TypedCells
     row_starts: Ints
     column_starts: Ints
     numbers: Floats  # (rows, columns); NaN where a cell is not a number
@@ -53,6 +56,9 @@ class Table:
     samples: tuple[str, ...] | None = None  # the names of the rows, if they were the file's columns
     units: Mapping[str, str] = field(default_factory=dict)  # of the columns whose cells carry one
     about_samples: Mapping[str, pa.Array] = field(default_factory=dict)  # may be label or group, never a feature
+    types: Mapping[str, Type] = field(default_factory=dict)  # those that the file declares
+    roles: Mapping[str, str] = field(default_factory=dict)  # Orange's marks, such as "class" and "meta"
+    titles: Mapping[str, str] = field(default_factory=dict)  # the genes' symbols or descriptions
 
     def __len__(self) -> int:
         return len(self.row_starts)
@@ -71,11 +77,21 @@ class Table:
         words = self.raw.take(self.row_starts[rows] + self.column_starts[columns]).unique().to_pylist()
         layout, mended = self.layout, () if self.headings == self.columns else self.headings
         facts = (self.samples is not None, layout.decimal, bool(layout.na_is_missing), self.units)
-        return Schema(self.columns, tuple(words), bool(layout.header), mended, *facts)
+        under = {text.strip() for row in self.subheadings for text in row[:200].to_pylist()}
+        more = (self.asked.encoding, tuple(sorted(under)), self.titles)
+        return Schema(self.columns, tuple(words), bool(layout.header), mended, *facts, *more)
 
     @property
     def mostly_numbers(self) -> Flags:
         return self.number_counts > self.text_counts
+
+    @property
+    def marks(self) -> tuple[str, str]:
+        """The separator and decimal mark of a CSV file like this one. Excel would not split one at tabs or spaces."""
+        separator, decimal = self.layout.separator, self.layout.decimal or "."
+        if separator in (",", ";", "|") or (separator == "\t" and self.name.lower().endswith(".csv")):
+            return separator, decimal
+        return ";" if decimal == "," else ",", decimal
 
     def text(self, column: int | np.integer, rows: Ints | slice = slice(None)) -> pa.Array:
         """A column as it was written, except that the cells of a broken line are blank."""
@@ -85,9 +101,7 @@ class Table:
 
     def lines(self, rows: Ints | int, columns: Ints | int = 0) -> Ints:
         """The lines of the file that hold these cells."""
-        order = np.argsort(self.raw.starts, kind="stable")
-        positions = np.atleast_1d(self.row_starts[rows] + self.column_starts[columns])
-        return self.raw.lines[order[np.searchsorted(self.raw.starts[order], positions, side="right") - 1]]
+        return self.raw.lines_of(np.atleast_1d(self.row_starts[rows] + self.column_starts[columns]))
 
     def preview(self, rows: int = 20, columns: int = 30) -> pd.DataFrame:
         """The top left corner, as text."""
@@ -114,7 +128,11 @@ class Table:
             f"sheet {layout.sheet!r}" if layout.sheet else "",
             f"{SEPARATORS.get(layout.separator, repr(layout.separator))}-separated" if layout.separator else "",
             "decimal commas" if layout.decimal == "," else "",
-            "" if layout.header is None else f"names on line {layout.header}" if layout.header else "no column names",
+            ""
+            if layout.header is None or isinstance(self.raw, TypedCells)
+            else f"names on line {layout.header}"
+            if layout.header
+            else "no column names",
             "genes in rows" if layout.genes_in_rows else "",
         ]
         return ", ".join(filter(None, parts))

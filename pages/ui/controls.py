@@ -10,7 +10,7 @@ from knn_core.analysis.projection import largest_k
 from knn_core.analysis.settings import automatic, automatic_k
 from knn_core.data.scaling import SCALINGS
 from knn_core.data.selection import RANKINGS
-from knn_core.data.transforms import TRANSFORMS, looks_like_counts
+from knn_core.data.transforms import ARRAY_CLIP, TRANSFORMS, describe_clip, suited_transform
 from knn_core.distances import METRICS
 from knn_core.project.built_in import TITLES, UPLOAD, textbook_settings
 from knn_core.support.errors import InputError
@@ -72,7 +72,7 @@ def model_switch() -> None:
     def switch(learned: bool) -> None:
         usual = automatic(project.dataset) if learned else textbook_settings(project.data)
         chosen = project.settings.transform not in ("none", automatic(project.dataset).transform)
-        kept = ("seed", "ties", "balance", *["transform"] * chosen)
+        kept = ("seed", "clip", "ties", "balance", *["transform"] * chosen)
         current.change(settings=usual.but(**{name: getattr(project.settings, name) for name in kept}))
 
     titles = {True: "Automatic", False: "Textbook"}
@@ -147,14 +147,28 @@ def more_settings(side: int = MAIN) -> None:
             help=hint,
         )
         pick("Scaling", "scale", SCALE_TITLES, help="Puts features with different units on an equal footing.")
-        if side == MAIN and (features > 2 or settings.transform != "none" or settings.top_features):
-            pick("Logarithm, for counts", "transform", TRANSFORMS)
+        if side == MAIN and (features > 2 or settings.transform != "none" or settings.top_features or settings.clip):
+            value_settings()
             placeholder = f"all {features:,}"
             hint = "They are chosen from the training rows, afresh in every fold."
             top, set_top = settings.top_features, _setter("top_features")
             optional_number("Keep only the best features", top, set_top, help=hint, placeholder=placeholder)
             if settings.top_features:
                 pick("Best by", "ranking", RANKINGS, widget=st.segmented_control, required=True)
+
+
+def value_settings() -> None:
+    settings = session().project.settings
+    low, high = settings.clip or (None, None)
+
+    def clip(*limits: float | None) -> None:
+        session().change(clip=None if limits == (None, None) else limits)
+
+    hint = "Values beyond it are set to it, before any logarithm."
+    with st.container(horizontal=True):
+        optional_number("Floor", low, lambda new: clip(new, high), False, help=hint, placeholder="none", width=140)
+        optional_number("Ceiling", high, lambda new: clip(low, new), False, help=hint, placeholder="none", width=140)
+    choice("Logarithm, for counts", settings.transform, TRANSFORMS, _setter("transform"))
 
 
 def folds_field() -> None:
@@ -176,10 +190,13 @@ def suggestions() -> None:
     """Offer what gene expression usually needs."""
     current = session()
     dataset, settings = current.project.unedited, current.project.settings
-    if settings.is_learned and settings.transform != "none":
-        return
+    suited = current.project.memo.call(suited_transform, dataset)
     with st.container(horizontal=True, vertical_alignment="center"):
-        if settings.transform == "none" and current.project.memo.call(looks_like_counts, dataset):
+        if suited == "asinh" != settings.transform and not settings.clip:
+            st.markdown("These values look like raw array intensities, some of them negative.", width="content")
+            title = f"Use {describe_clip(ARRAY_CLIP)}, then log2"
+            st.button(title, on_click=lambda: current.change(clip=ARRAY_CLIP, transform="log2"), type="primary")
+        elif settings.transform == "none" and suited in ("log2", "log-cpm"):
             st.markdown("These values look like raw counts.", width="content")
             st.button(
                 "Use log counts per million", on_click=lambda: current.change(transform="log-cpm"), type="primary"

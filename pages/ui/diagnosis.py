@@ -1,6 +1,7 @@
 """The Evaluate page's closer looks: doubtful labels, and the features that matter."""
 
 from collections.abc import Callable
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -19,7 +20,6 @@ from pages.ui.text import plain, small_table
 from pages.ui.work import progress_bar
 
 _MOST_ROWS = 1_000
-_HEATMAP_FEATURES = 40
 
 
 def doubtful_labels(evaluation: Evaluation, open_row: Callable[[int], None]) -> None:
@@ -45,7 +45,7 @@ def other_models(project: Project) -> None:
         return
     with progress_bar("Scoring four models"):
         table, verdict, method = project.memo.get(
-            "comparison", (*wanted, project.settings.transform), lambda: compare(project)
+            "comparison", (*wanted, project.settings.transform, project.settings.clip), lambda: compare(project)
         )
     st.markdown(plain(verdict))
     left, right = st.columns([3, 2], gap="large")
@@ -72,14 +72,15 @@ def feature_report(evaluation: Evaluation) -> None:
         with left:
             st.subheader("The features chosen")
             st.caption(evaluation.about_chosen_features())
-            st.dataframe(chosen.head(_MOST_ROWS).round(1), hide_index=True, height=520 if len(chosen) > 14 else "auto")
+            narrow = {"gene": st.column_config.Column(width=170)}
+            height: Any = 520 if len(chosen) > 14 else "auto"
+            st.dataframe(chosen.head(_MOST_ROWS).round(1), hide_index=True, height=height, column_config=narrow)
             downloads.table("These features (CSV)", lambda: chosen, "chosen-features")
-        numeric = chosen[~chosen["feature"].isin(list(evaluation.dataset.categories))].index[:_HEATMAP_FEATURES]
-        if len(numeric):
+        if set(chosen["feature"]).difference(evaluation.dataset.categories):
+            shown = (evaluation.dataset, chosen.index.to_numpy())
             right.subheader("Their values in each sample, by class")
-            downloads.chart(
-                features.expression_heatmap(evaluation.dataset, numeric.to_numpy()), "feature-heatmap", right
-            )
+            right.caption(plain(features.about_heatmap(*shown, evaluation.settings.ranking == "f")))
+            downloads.chart(features.expression_heatmap(*shown), "feature-heatmap", right)
     _importance(evaluation)
 
 

@@ -12,7 +12,7 @@ import streamlit as st
 
 from knn_core.output.script import script
 from knn_core.project.project import Project
-from knn_core.tables.export import to_csv
+from knn_core.tables.export import csv_file
 from pages.ui import internals
 from pages.ui.tabs import session
 from pages.ui.widgets import one_of
@@ -35,7 +35,7 @@ def file(label: str, make: Callable[[], bytes | str], name: str, **options: Any)
 
 
 def table(label: str, make: Callable[[], pd.DataFrame], name: str, **options: Any) -> None:
-    file(label, lambda: to_csv(make()), f"{name}.csv", mime="text/csv", **options)
+    file(label, lambda: csv_file(make()), f"{name}.csv", mime="text/csv", **options)
 
 
 def python_script(project: Project, job: str, name: str) -> Callable[[], str]:

@@ -34,19 +34,24 @@ def feature_fields(dataset: Dataset, values: Floats, change: Callable[[Floats], 
         changed[feature] = math.nan if value is None or (type(value), value) == (int, _MISSING) else value
         change(changed)
 
-    shown = narrowed(dataset.features, 8 * across, key)
+    shown = narrowed(list(map(dataset.title, dataset.features)), 8 * across, key)
     for place, feature in enumerate(shown):
         if place % across == 0:
             columns = st.columns(across)
         name, value, set_this = dataset.features[feature], float(values[feature]), partial(set_feature, feature)
         with columns[place % across]:
-            if name in dataset.categories:
-                titles = {**dict(enumerate(dataset.categories[name])), _MISSING: "(missing)"}
+            if name in dataset.spellings and not value % 1 > 0:  # the star may lie between two ordered values
+                titles = {**dict(enumerate(dataset.spellings[name])), _MISSING: "(missing)"}
                 choice(
                     plain(name), int(value) if value in titles else _MISSING, titles, set_this, key=f"{key} {feature}"
                 )
             else:
                 number = None if math.isnan(value) else value
                 optional_number(
-                    plain(name), number, set_this, False, key=f"{key} number {feature}", placeholder="missing"
+                    plain(dataset.title(name)),
+                    number,
+                    set_this,
+                    False,
+                    key=f"{key} number {feature}",
+                    placeholder="missing",
                 )

@@ -6,7 +6,7 @@ from knn_core.data.dataset import Dataset
 from knn_core.project.files import Files
 from knn_core.support.notes import GROUPING
 from knn_core.tables.build import GROUP, SPLIT
-from knn_core.tables.guessing.times import column_and_condition
+from knn_core.tables.conditions import column_and_condition
 from pages.ui.tabs import session
 from pages.ui.text import plain
 from pages.ui.widgets import bound, choice

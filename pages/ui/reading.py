@@ -1,58 +1,25 @@
 """How an upload was read, with a control to overrule each guess."""
 
-from dataclasses import replace
-from typing import Any
-
 import pandas as pd
 import streamlit as st
 
 from knn_core.project.files import Files
 from knn_core.tables import Loaded
-from knn_core.tables.table import SEPARATORS
-from pages.ui import grouping
+from pages.ui import grouping, layout
 from pages.ui.features import narrowed
 from pages.ui.session import TRAINING
 from pages.ui.sources import sample_sheet
 from pages.ui.tabs import session
 from pages.ui.text import plain, small_table
-from pages.ui.widgets import bound, choice, optional_number
+from pages.ui.widgets import bound, choice
 
 _MOST_OPTIONS = 300
 _MOST_CHIPS = 40
-_GUESS = "guess"
 
 
 def layout_controls(files: Files) -> None:
-    def read_with(name: str, value: Any) -> None:
-        session().read_again(files, reading=replace(files.reading, **{name: None if value == _GUESS else value}))
-
-    def pick(label: str, name: str, titles: dict[Any, str]) -> None:
-        asked = getattr(files.reading, name)
-        choice(
-            label,
-            _GUESS if asked is None else asked,
-            {_GUESS: "Work it out", **titles},
-            lambda v: read_with(name, v),
-            width=190,
-        )
-
     table = files.table_if_readable
-    title = "How to read the file" if table is None else f"Read as {table.describe()}"
-    sheets = () if table is None else table.sheets
-    with st.expander(plain(title)), st.container(horizontal=True):
-        if sheets or files.reading.sheet:
-            pick("Sheet", "sheet", {name: name for name in sheets or [str(files.reading.sheet)]})
-        else:
-            pick("Separator", "separator", {mark: word.title() for mark, word in SEPARATORS.items()})
-        pick("Decimal mark", "decimal", {".": "Point: 1,234.5", ",": "Comma: 1.234,5"})
-        options: dict[str, Any] = {
-            "placeholder": "Work it out",
-            "help": "0 if the columns have no names.",
-            "width": 190,
-        }
-        optional_number("Line of the column names", files.reading.header, lambda v: read_with("header", v), **options)
-        pick("Each row is", "genes_in_rows", {False: "A sample", True: "A gene"})
-        pick("NA and None in text", "na_is_missing", {False: "Are values", True: "Are missing"})
+    layout.controls(files.training, files.reading, table, lambda new: session().read_again(files, reading=new))
 
 
 def label_picker(files: Files, label: str | None, likely: tuple[str, ...] = (), guessed: bool = False) -> None:

@@ -142,6 +142,8 @@ class Session:
             self._turn_to(Project.of(files))
 
     def choose(self, files: Files, **choices: Any) -> None:
+        if choices.get("label", files.choices.label) != files.choices.label:
+            choices.setdefault("classes", {})  # they were the other label's
         self.use(replace(files, choices=replace(files.choices, **choices)))
 
     def read_again(self, files: Files, **changes: Any) -> None:
@@ -237,7 +239,14 @@ class Session:
         if isinstance(project.source, Recipe):
             self._recipes[project.data] = project.source
         whole = bool(self.files or project.tuned or project.saved)
-        if whole or project.edits or project.adopted or settings.transform != "none" or settings.top_features:
+        if (
+            whole
+            or project.edits
+            or project.adopted
+            or settings.transform != "none"
+            or settings.top_features
+            or settings.clip
+        ):
             kept = _Kept(project.edits, settings, project.adopted, whole, self.board.view, self.files is not None)
             self._kept = dict([*self._kept.items(), (project.unedited.fingerprint, kept)][-_REMEMBERED:])
 
@@ -254,7 +263,7 @@ class Session:
         if self._kept and (kept := self._kept.pop(dataset.fingerprint, None)):
             view, edits = replace(view, window=kept.view.window, axes=kept.view.axes), kept.edits
             if not related:
-                own = {name: getattr(kept.settings, name) for name in ("transform", "top_features", "ranking")}
+                own = {name: getattr(kept.settings, name) for name in ("transform", "clip", "top_features", "ranking")}
                 settings, adopted = kept.settings if kept.whole else settings.but(**own), kept.adopted
         if same_table and old.edits and edits_fit(old.edits, before, dataset):
             edits = old.edits
@@ -275,4 +284,6 @@ def _carried_over(old: Project, fresh: Project) -> Settings:
         return usual_settings(fresh.data, fresh.unedited)
     by_hand = settings.k != was.k and (settings.k or 0) < len(fresh.dataset)
     scale = settings.scale if was.scale == usual.scale else usual.scale
-    return settings.but(k=settings.k if by_hand else usual.k, scale=scale, transform="none", top_features=None)
+    return settings.but(
+        k=settings.k if by_hand else usual.k, scale=scale, transform="none", clip=None, top_features=None
+    )

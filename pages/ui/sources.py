@@ -1,5 +1,6 @@
 """The Data page's ways to get data: a file, pasted cells, a generator, a sample or a typed table."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,14 +13,17 @@ from knn_core.output import saving
 from knn_core.project.built_in import EXAMPLE_TABLE, TYPED
 from knn_core.project.files import Files
 from knn_core.project.options import taken
+from knn_core.support.errors import InputError
 from knn_core.tables import Source
-from knn_core.tables.read import sheets_of
-from pages.ui import controls
+from pages.ui import controls, layout
 from pages.ui.tabs import session
 from pages.ui.text import plain
-from pages.ui.widgets import bound, choice, paste, upload
+from pages.ui.widgets import bound, paste, upload
 
-FORMATS = "CSV, TSV or other text, Excel or Parquet, gzipped or not. It stays in this server's memory, for you alone."
+FORMATS = (
+    "CSV or other text, Excel, .ods, Parquet, JSON or ARFF, zipped or not; or an HTSeq or STAR file for each sample, "
+    "all at once. It stays in this server's memory, for you alone."
+)
 
 _TITLES = {
     "n": "Points",
@@ -35,7 +39,7 @@ _TYPED_IN = {"n": 50, "seed": 1, "genes": 100, "informative": 5}  # too wide a r
 
 def own_data() -> None:
     current = session()
-    upload("A table with a column of classes, or a saved project", current.upload, help=FORMATS)
+    upload("A table with a column of classes, or a saved project", current.upload, several=True, help=FORMATS)
     extras = st.container(horizontal=True)
     with extras.popover("Paste cells instead"):
         paste("paste training", current.upload)
@@ -109,7 +113,6 @@ def second_table(purpose: str) -> None:
     if source := getattr(current.project, purpose):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"**{plain(source.name)}**", width="content")
-            _worksheets(purpose, source, "used")
             st.button(
                 "Remove", on_click=lambda: current.change(**{purpose: None}), type="tertiary", icon=":material/close:"
             )
@@ -121,21 +124,10 @@ def second_table(purpose: str) -> None:
             )
     if refusal := current.refused.get(purpose):
         st.error(plain(refusal.why + (f" You are still working with the earlier {source.name}." if source else "")))
-        with st.container(horizontal=True, vertical_alignment="center"):
-            _worksheets(purpose, refusal.table, "refused")
-            st.button("Dismiss", on_click=lambda: current.dismiss(purpose), key=f"dismiss {purpose}")
-
-
-def _worksheets(purpose: str, source: Source, key: str) -> None:
-    current = session()
-    sheets, usual = current.project.memo.get(("sheets", key), source.data, lambda: sheets_of(source))
-    if len(sheets) > 1:
-        titles = {name: f"Sheet: {name}" for name in sheets}
-        options = {"label_visibility": "collapsed", "width": 200, "key": f"sheet {key}"}
-        choice(
-            "Sheet",
-            source.sheet or usual,
-            titles,
-            lambda name: current.give(purpose, replace(source, sheet=name)),
-            **options,
-        )
+        st.button("Dismiss", on_click=lambda: current.dismiss(purpose), key=f"dismiss {purpose}")
+    if waiting:
+        table = None
+        with suppress(InputError):
+            table = current.project.second_table(purpose, waiting)
+        read_again = lambda reading: current.give(purpose, replace(waiting, reading=reading))  # noqa: E731
+        layout.controls(waiting, waiting.reading, table, read_again, purpose)

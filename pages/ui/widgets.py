@@ -1,6 +1,7 @@
 """Widgets that show a value of the session, and report when the visitor changes it. Looking at one changes nothing."""
 
 import math
+import re
 from collections.abc import Callable, Mapping
 from itertools import count
 from typing import Any, TypeVar
@@ -62,7 +63,8 @@ def optional_number(label: str, value: float | None, change: Change, whole: bool
 
     def read(text: str) -> float | None:
         try:
-            number = (int if whole else float)(text.replace(",", "" if whole else ".").replace("−", "-"))
+            grouped = whole or re.fullmatch(r"\s*-?[1-9]\d{0,2}(,000)+\s*", text)  # 16,000 is no 16
+            number = (int if whole else float)(text.replace(",", "" if grouped else ".").replace("−", "-"))
         except ValueError:
             number = math.nan
         if text.strip() and not (0 if whole else -MAX_MAGNITUDE) <= number <= MAX_MAGNITUDE:
@@ -102,26 +104,28 @@ def sections(name: str, shows: Mapping[str, Callable[[], object]]) -> None:
     remembered(tabs, name, next(iter(shows)))
 
 
-def upload(label: str, use: Callable[[Source], object], **options: Any) -> None:
+def upload(label: str, use: Callable[[Source], object], several: bool = False, **options: Any) -> None:
     """A file is used once, as it arrives. The widget then empties, and Streamlit's copy is dropped."""
     turn = st.session_state.setdefault(f"uploads {label}", 0)
-    if file := st.file_uploader(label, key=f"{label} {turn}", **options):
-        source = Source(file.name, file.getvalue())
+    given: Any = st.file_uploader(label, key=f"{label} {turn}", accept_multiple_files=several, **options)
+    if files := given if several else [given] * bool(given):
+        sources = [Source(file.name, file.getvalue()) for file in files]
         st.session_state[f"uploads {label}"] = turn + 1
-        internals.drop_upload(file.file_id)
-        _use(use, source)
+        for file in files:
+            internals.drop_upload(file.file_id)
+        _use(lambda: use(Source.together(sources)))
 
 
 def paste(key: str, use: Callable[[Source], object]) -> None:
     with st.form(key, border=False):
         text = st.text_area("Cells copied from a spreadsheet, with their column names", height=140)
         if st.form_submit_button("Use these cells"):
-            _use(use, Source("Pasted table", text.encode(errors="replace"), is_file=False))
+            _use(lambda: use(Source("Pasted table", text.encode(errors="replace"), is_file=False)))
 
 
-def _use(use: Callable[[Source], object], source: Source) -> None:
+def _use(use: Callable[[], object]) -> None:
     with st.spinner("Reading the table", show_time=True), guarded(_notice):
-        use(source)
+        use()
     st.rerun()
 
 

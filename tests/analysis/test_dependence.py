@@ -282,7 +282,7 @@ def test_one_extreme_row_does_not_break_mahalanobis():
     X, y = overlapping(300, 3, 2)
     table = pd.DataFrame(X).add_prefix("m").assign(label=y)
     clean = opened(table, metric="mahalanobis", k=9).evaluate().scores["accuracy"]
-    table.iloc[0, :3] = 999_999_999
+    table.iloc[0, :3] = 123_456_789
     evaluation = opened(table, metric="mahalanobis", k=9).evaluate()
     assert evaluation.scores["accuracy"] == pytest.approx(clean, abs=0.04) and "a thousand times" in str(
         evaluation.notes

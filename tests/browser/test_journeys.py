@@ -17,6 +17,7 @@ from knn_core import to_csv
 from knn_core.data import samples
 from tests.analysis.test_dependence import noise
 from tests.helpers import ROOT, TABLES, knn_lab, nasty_table, needs_real_tables, rare
+from tests.project.test_study import SHEET, htseq
 from tests.serving import STREAMLIT, installed, served
 
 IRIS = Path(samples.__file__).with_name("iris.csv")
@@ -209,3 +210,27 @@ def test_grouping_is_said_and_one_click_overrules_it(open_tab):
     tab.page.keyboard.press("Enter")
     tab.shows("the 100 rows with year=2003").page.reload()
     tab.shows("the 100 rows with year=2003")
+
+
+def test_files_for_each_sample_then_steps_that_can_be_undone(open_tab):
+    tab = open_tab("data").settle()
+    files = [{"name": f"s{i}.counts.txt", "mimeType": "text/plain", "buffer": htseq(i).encode()} for i in range(6)]
+    tab.page.locator("input[type=file]").first.set_input_files(files)
+    tab.shows("Add a sample sheet").upload(("sheet.csv", SHEET.replace("s5,ill", "s5,odd").encode()), 1)
+    tab.shows("6 rows, 30 features, 3 classes").press("Drop 1 class").shows("That leaves 5 rows in 2 classes")
+    tab.press("Rows and classes")
+    (field := tab.page.get_by_label("Use only rows where").last).fill("sample != s9")
+    tab.press("Apply").shows_anywhere('is never "s9"')
+    expect(field).to_have_value("sample != s9")
+    field.fill("sample != s0")
+    tab.press("Apply").escape().shows("4 rows, 30 features")
+    tab.page.reload()
+    tab.shows("Only rows where").settle().press("Undo").shows("5 rows, 30 features").press("Undo").shows("3 classes")
+
+
+def test_the_file_to_classify_can_be_read_in_another_encoding(open_tab):
+    text = "x,name,kind\n" + "".join(f"{i / 2},{'брак' if i % 2 else 'годен'},{'ab'[i % 2]}\n" for i in range(9))
+    tab = open_tab("classify").settle().upload(("a.csv", text.encode())).upload(("b.csv", text.encode("cp1251")), 1)
+    tab.shows("The text was read as Windows-1252").page.get_by_text("Read as text, Windows").click()
+    tab.settle().pick("Encoding", "Cyrillic").shows('which gives "годен"')
+    assert tab.download("Download CSV").decode("utf-8-sig").splitlines()[1].startswith("0.0,годен,a,a,")

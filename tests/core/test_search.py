@@ -5,9 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info
 
 from knn_core import KNNClassifier
 from knn_core.engine import arrange, index, threads
+from knn_core.engine.threads import one_blas_thread
 from knn_core.support import progress
 from tests import reference
 from tests.helpers import overlapping
@@ -136,3 +138,14 @@ def test_memory_holds_no_queries_by_rows_matrix():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2 * X.nbytes
+
+
+def test_the_limit_on_blas_threads_survives_being_lifted_by_another_thread():
+    def threads_inside():
+        with one_blas_thread():
+            return {library["num_threads"] for library in threadpool_info() if "numpy" in library["filepath"]}
+
+    with ThreadPoolExecutor(1) as other:
+        (limit := one_blas_thread()).__enter__()
+        other.submit(limit.__exit__, None, None, None).result()
+        assert other.submit(threads_inside).result() <= {1} >= threads_inside()

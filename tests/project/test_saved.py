@@ -134,7 +134,7 @@ def test_a_damaged_file_is_refused_or_unharmed(data):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda manifest, parts: manifest.update(version=2), "newer KNN Lab"),
+        (lambda manifest, parts: manifest.update(version=99), "newer KNN Lab"),
         (lambda manifest, parts: parts.update(padding=bytes(2**21)), "unpacks to more than"),
         (lambda manifest, parts: parts.pop("rows/labels.npy"), "damaged"),
         (lambda manifest, parts: parts.update({"rows/labels.npy": npy(np.full(83, 99))}), "damaged"),
@@ -161,7 +161,7 @@ def test_a_project_too_large_to_open_again_is_not_saved(monkeypatch):
 def test_saving_never_replaces_a_table_and_leaves_out_one_that_does_not_fit(tmp_path):
     for name in ("train.csv", "train"):
         (path := tmp_path / name).write_bytes(PENGUINS.read_bytes())
-        with pytest.raises(ValueError, match="project"):
+        with pytest.raises(ValueError, match=r"not a project|End its name in .knnlab"):
             Project.open(path).save(path)
         assert path.read_bytes() == PENGUINS.read_bytes()
     moons = Project.built_in("penguins", new=PENGUINS).but(source=Recipe("moons"))

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from hashlib import sha256
 from html import escape
 
 import pytest
@@ -77,6 +78,6 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(project):
     project = project.but(top_features=2)
     evaluation, report = project.evaluate(), html_report(project)
     body = report[report.rindex("</head>") :]
-    assert evaluation.dataset.fingerprint in body and evaluation.settings.describe() in body
+    assert sha256(project.source.training.data).hexdigest() in body and evaluation.settings.describe() in body
     assert escape(CLASSES[1]) in body
     assert not any(markup in body for markup in ("<img", "<b class", "<i>", "<script src", "<link"))

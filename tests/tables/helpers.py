@@ -1,4 +1,5 @@
 import io
+import zipfile
 
 import numpy as np
 import xlsxwriter
@@ -6,6 +7,7 @@ import xlsxwriter
 from knn_core.tables import Choices, ReadOptions, Source, build_dataset, match_rows, read_table
 from knn_core.tables.guessing.roles import lacking_columns
 from knn_core.tables.match import unlabelled_rows
+from knn_core.tables.read import NEW, TRAINING
 
 HEADER = ["length", "mass", "colour", "kind"]
 ROWS = [
@@ -28,7 +30,7 @@ CLEAN = lines([HEADER, *ROWS])
 
 def read(data, like=None, **options):
     source = Source("file.csv", data.encode() if isinstance(data, str) else data)
-    return read_table(source, ReadOptions(**options), like and like.schema)
+    return read_table(source, ReadOptions(**options), like and like.schema, NEW if like else TRAINING)
 
 
 def load(data, sheet=None, **choices):
@@ -63,3 +65,10 @@ def assert_is_clean(dataset):
 
 def has_note(subject, *parts):
     return any(all(part in str(note) for part in parts) for note in subject.notes)
+
+
+def zipped(files, compression=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", compression) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return packed.getvalue()

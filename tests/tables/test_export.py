@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from knn_core.support.errors import InputError
-from knn_core.tables.export import to_csv, to_excel, write_file
+from knn_core.tables.export import MARKS, check_output, to_csv, to_excel, write_file
 
 FORMULAS = ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", " =A1", "\t=A1", "-1-1"]
 HARMLESS = ["-1", "-1,5", "-1.5e-3", "+4", "007", "1.50", "-", 'say "so", then\nstop', "é", "", "<r><t>x</t></r>"]
@@ -19,7 +19,9 @@ def from_csv(frame):
 
 
 def from_excel(frame):
-    return list(openpyxl.load_workbook(io.BytesIO(to_excel(frame))).active.iter_rows())
+    return list(
+        openpyxl.load_workbook(io.BytesIO(to_excel({"Sheet1": frame}, measured=frame.columns))).active.iter_rows()
+    )
 
 
 def test_csv_disarms_formulas_and_nothing_else():
@@ -44,7 +46,9 @@ def test_excel_has_numbers_and_text_but_no_formulas():
 
 
 def test_excel_reads_a_column_of_decimal_commas():
-    assert [row[0].value for row in from_excel(pd.DataFrame({"x": ["-1,5", "2,125", "3"]}))] == ["x", -1.5, 2.125, 3]
+    frame = pd.DataFrame({"x": ["-1,5", "2,125", "3", "1.234"]})
+    frame.attrs[MARKS] = (";", ",")
+    assert [row[0].value for row in from_excel(frame)] == ["x", -1.5, 2.125, 3, "1.234"]
 
 
 def test_never_over_an_input(tmp_path):
@@ -54,7 +58,7 @@ def test_never_over_an_input(tmp_path):
     (tmp_path / "hard").hardlink_to(source)
     for name in ("in.csv", "soft", "hard"):
         with pytest.raises(InputError, match="input"):
-            write_file(tmp_path / name, b"new", [source])
+            check_output(tmp_path / name, [".csv"], [source])
     assert source.read_text() == "mine"
 
 
@@ -63,8 +67,8 @@ def test_whole_or_not_at_all(tmp_path, monkeypatch):
         raise OSError(28, "No space left on device")
 
     path = tmp_path / "out.csv"
-    write_file(path, b"old", [])
+    write_file(path, b"old")
     monkeypatch.setattr(os, "fsync", disk_is_full)
     with pytest.raises(InputError, match="No space"):
-        write_file(path, b"new", [])
+        write_file(path, b"new")
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]

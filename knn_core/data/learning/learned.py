@@ -15,7 +15,7 @@ from knn_core.support.arrays import Floats, Ints, Singles
 
 MOST_ROWS, MOST_CELLS = 12_000, 1_500_000  # learned from; the model still uses every row
 _FEWEST_ROWS, _MOST_CLASSES, _MOST_BLENDED = 12, 30, 260
-_KS = (15, 25, 50, 100, 200)
+KS = (15, 25, 50, 100, 200)
 _SHARPER = (0.5, 0.7, 1.0, 1.4, 2.0, 2.8)
 
 
@@ -122,7 +122,7 @@ def _blends(basis: Singles, ramps: Ramps, labels: Ints, groups: Ints) -> tuple[S
 def _calibrate(points: Singles, asked: Singles, labels: Ints, groups: Ints) -> tuple[float, int]:
     """Weights are learned among a few hundred voters. This fits the overall scale, and K, to all of them."""
     rows = np.arange(min(len(points), 400))
-    distances, found = KNNClassifier(1).fit(points, labels).kneighbors(asked[rows], min(len(points), _KS[-1]))
+    distances, found = KNNClassifier(1).fit(points, labels).kneighbors(asked[rows], min(len(points), KS[-1]))
     distances[groups[found] == groups[rows, None]] = 1e6
     gaps, same = (
         (distances - distances.min(axis=1, keepdims=True)).astype(np.float32),
@@ -136,7 +136,7 @@ def _calibrate(points: Singles, asked: Singles, labels: Ints, groups: Ints) -> t
     sharper = min(_SHARPER, key=loss)
     held = np.exp(-np.minimum(sharper * gaps, 60)).cumsum(axis=1)
     held = (held / held[:, -1:]).mean(axis=0)
-    return sharper, next((k for k in _KS if k < len(held) and held[k] > 0.98), len(held))
+    return sharper, next((k for k in KS if k < len(held) and held[k] > 0.98), len(held))
 
 
 def _usual_parts(basis: Singles, steps: Floats, axis: Ints, axes: int) -> Floats:

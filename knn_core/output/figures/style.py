@@ -39,9 +39,9 @@ def literal(text: Any, longest: int = 40) -> str:
     return html.escape(text, quote=False).replace("$", "&#36;").replace("%{", "&#37;{")
 
 
-def named_axis(names: Sequence[Any], longest: int = 28, **more: Any) -> dict[str, Any]:
+def named_axis(names: Sequence[Any], longest: int = 28, every: int = 0, **more: Any) -> dict[str, Any]:
     """An axis with a name at 0, 1, 2, ... Plotly would treat names such as 2 and 4 as numbers."""
-    places = list(range(0, len(names), max(0, len(names) - 1) // 40 + 1))
+    places = list(range(0, len(names), every or max(0, len(names) - 1) // 40 + 1))
     ticks = [literal(names[place], longest) for place in places]
     return {"tickvals": places, "ticktext": ticks, "showgrid": False, "zeroline": False, "automargin": True, **more}
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 from knn_core.data.dataset import sorted_names
 from knn_core.support.arrays import Ints
 from knn_core.tables.cells.kinds import ALWAYS_MISSING, MISSING, NA_WORDS, PLAIN, TEXT, read_spelled
-from knn_core.tables.names import WHOLE_NUMBER, tidy, value_key
+from knn_core.tables.names import WHOLE_NUMBER, key_among, tidy
 
 NO_VALUE = -1
 
@@ -34,14 +34,14 @@ def encode(texts: pa.Array, na_is_missing: bool | None, merge: bool = True) -> C
     among_numbers = (kinds >= PLAIN).any() and not (kinds == TEXT).any()
     absent = {"", *ALWAYS_MISSING, *(NA_WORDS if na_is_missing else ())}
 
-    by_key: dict[str, str] = {}
+    key, by_key = key_among(spellings) if merge else str, dict[str, str]()
     chosen: list[str | None] = [None] * len(spellings)
     for index in np.argsort(-counts, kind="stable").tolist():
         spelling = spellings[index]
         if spelling.casefold() not in absent and not (among_numbers and kinds[index] == MISSING):
             whole = WHOLE_NUMBER.fullmatch(spelling) if among_numbers and merge else None
             spellings[index] = spelling = whole[1] if whole else spelling
-            chosen[index] = by_key.setdefault(value_key(spelling) if merge else spelling, spelling)
+            chosen[index] = by_key.setdefault(key(spelling), spelling)
     names = sorted_names(by_key.values())
     positions: dict[str | None, int] = {name: position for position, name in enumerate(names)}
     codes = np.array([positions.get(name, NO_VALUE) for name in chosen], dtype=np.int64)[indices]
@@ -49,21 +49,15 @@ def encode(texts: pa.Array, na_is_missing: bool | None, merge: bool = True) -> C
     return Coded(codes, names, tuple(sorted(merged)))
 
 
-def encode_feature(texts: pa.Array, na_is_missing: bool | None) -> Coded:
-    """As `encode`, except where case is all that tells the values apart, as in the genotypes AA, Aa and aa."""
-    coded = encode(texts, na_is_missing)
-    only_case = len(coded.names) == 1 and coded.merged and len(coded.names[0]) <= 2
-    return encode(texts, na_is_missing, merge=False) if only_case else coded
-
-
 def respell(texts: pa.Array, known: Sequence[str], na_is_missing: bool | None) -> Coded:
     """Codes that continue the known names: a value that is none of them gets a position after the last."""
     coded = encode(texts, na_is_missing and not any(name.casefold() in NA_WORDS for name in known), merge=False)
     exact = {name: position for position, name in enumerate(known)}
-    loose = {value_key(name): position for position, name in enumerate(known)}
+    key = key_among(known)
+    loose = {key(name): position for position, name in enumerate(known)}
     names, codes = list(known), []
     for name in coded.names:
-        code = exact[name] if name in exact else loose.setdefault(value_key(name), len(names))
+        code = exact[name] if name in exact else loose.setdefault(key(name), len(names))
         if code == len(names):
             names.append(name)
         codes.append(code)

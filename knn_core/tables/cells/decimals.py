@@ -31,7 +31,8 @@ def settle_decimals(table: Table, expected: str | None) -> Table:
         raise InputError("The decimal mark must be a point or a comma.")
     notes = table.notes + _symbol_note(table)
     if mark != "," and table.kinds.max() < COMMA and not _may_have_thousands_points(table):
-        return replace(table, layout=replace(table.layout, decimal="."), notes=notes)
+        is_open = expected and table.layout.separator == ";" and not mark and not np.any(table.numbers % 1 > 0)
+        return replace(table, layout=replace(table.layout, decimal=expected if is_open else "."), notes=notes)
 
     kinds = table.kinds * table.mostly_numbers
     rows, columns = np.nonzero(kinds == PLAIN)
@@ -79,7 +80,9 @@ def _mark_without_evidence(table: Table, kinds: np.ndarray) -> str:
 
 def _symbol_note(table: Table) -> tuple[str, ...]:
     dressed = table.kinds > PLAIN
-    columns = np.flatnonzero(dressed.any(axis=0) & table.mostly_numbers) if dressed.any() else np.empty(0, np.int64)
+    columns = (
+        np.flatnonzero(dressed.any(axis=0) & table.mostly_numbers)[:300] if dressed.any() else np.empty(0, np.int64)
+    )
     firsts = table.raw.take(table.row_starts[dressed[:, columns].argmax(axis=0)] + table.column_starts[columns])
     names = [table.columns[column] for column in columns[matches(firsts, SYMBOL)]]
     return (f"The numbers in {named(names)} were read without their currency or percent signs.",) if names else ()

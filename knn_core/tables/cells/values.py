@@ -20,7 +20,7 @@ def read_values(table: Table, rows: Ints, columns: Ints, numeric: Flags) -> tupl
     notes = []
     wordy = columns[numeric & (table.text_counts[columns] > 0)]
     for column in wordy[:MOST_LISTED]:
-        cells = rows[table.kinds[rows, column] == TEXT]
+        cells = rows[(table.kinds[rows, column] == TEXT) & np.isnan(table.numbers[rows, column])]
         if len(cells):
             where = on_lines(np.unique(table.lines(cells, column)))
             texts = named(table.text(column, cells).unique().to_pylist())

@@ -42,6 +42,10 @@ class RawTable:
         taken = pa.concat_arrays(pieces)
         return taken if order is None else taken.take(np.argsort(order, kind="stable"))
 
+    def lines_of(self, positions: Ints) -> Ints:
+        order = np.argsort(self.starts, kind="stable")
+        return self.lines[order[np.searchsorted(self.starts[order], positions, side="right") - 1]]
+
     def row(self, row: int | np.integer, most: int = limits.MAX_CELLS) -> list[str]:
         return self.cells.slice(self.starts[row], min(self.widths[row], most)).to_pylist()
 
@@ -55,6 +59,33 @@ class RawTable:
         starts, widths = self.starts.copy(), self.widths.copy()
         starts[rows], widths[rows] = len(self.cells) + np.arange(len(rows)) * width, width
         return replace(self, cells=pa.chunked_array([*self.cells.chunks, copies]), starts=starts, widths=widths)
+
+
+@dataclass(frozen=True, eq=False)
+class TypedCells:
+    """Columns that have types, as if their cells lay row by row. A cell becomes text only when it is asked for."""
+
+    columns: pa.Table
+
+    def text(self, column: int, rows: Ints | None = None) -> pa.Array:
+        cells = self.columns.column(column) if rows is None else self.columns.column(column).take(rows)
+        try:
+            return cells.cast(pa.string()).combine_chunks().fill_null("")
+        except pa.ArrowException:  # lists, records and raw bytes
+            return pa.array(["" if cell is None else str(cell) for cell in cells.to_pylist()], pa.string())
+
+    def take(self, positions: Ints) -> pa.Array:
+        rows, columns = np.divmod(positions, width := self.columns.num_columns)
+        order = np.argsort(columns.astype(np.min_scalar_type(width)), kind="stable")
+        runs = np.split(order, np.flatnonzero(np.diff(columns[order])) + 1) if len(order) else []
+        pieces = [self.text(int(columns[run[0]]), rows[run]) for run in runs]
+        places = np.empty_like(order)
+        places[order] = np.arange(len(order))
+        return pa.concat_arrays([pa.array([], pa.string()), *pieces]).take(places)
+
+    def lines_of(self, positions: Ints) -> Ints:
+        """As in a spreadsheet, where the names are on the first."""
+        return positions // self.columns.num_columns + 2
 
 
 def check_shape(rows: int, columns: int, cells: int | None = None) -> None:

@@ -1,21 +1,19 @@
-"""The bytes of a file, unpacked and decoded."""
+"""The bytes of a file, or of several that make one table."""
 
-import gzip
 import io
 import os
-import zlib
+import zipfile
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from knn_core.support import limits
 from knn_core.support.errors import InputError
+from knn_core.support.wording import quoted
+from knn_core.tables.formats.archive import worth_reading
+from knn_core.tables.table import ReadOptions
 
-ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
-CONTROL_BYTES = bytes([*range(9), *range(14, 27), *range(28, 32)])
-PICTURES_AND_DOCUMENTS = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"%PDF-")
-NOT_A_TABLE = "This is not a table. It is neither text, nor an Excel workbook, nor a Parquet file."
+_TOGETHER = b"files given together"  # the comment of a zip that holds them
 
 
 @dataclass(frozen=True)
@@ -24,16 +22,20 @@ class Source:
 
     name: str
     data: bytes = field(repr=False)
-    sheet: str | None = None  # the part of a workbook that is meant
+    reading: ReadOptions = field(default_factory=ReadOptions)  # how a second table is to be read
     labels: "Source | None" = None  # a second table's own sample sheet
     is_file: bool = True  # whether its owner has a file of that name
 
     @classmethod
-    def from_path(cls, path: str | os.PathLike[str], sheet: str | None = None) -> "Source":
+    def from_path(cls, path: str | os.PathLike[str]) -> "Source":
+        """A file, or a folder with a file of counts for each sample."""
         path = Path(path)
         try:
             if path.is_dir():
-                raise InputError(f"{path} is a folder, not a file.")
+                inside = [file.relative_to(path).as_posix() for file in sorted(path.rglob("*")) if file.is_file()]
+                if len(names := worth_reading(inside)) < 2:
+                    raise InputError(f"{path} is a folder, and does not hold a file of counts for each sample.")
+                return cls.from_paths([path / name for name in names])
             size = path.stat().st_size
             check_size(size)
             with path.open("rb") as file:
@@ -42,41 +44,48 @@ class Source:
             raise InputError(f"The file {path} does not exist.") from None
         except OSError as error:
             raise InputError(f"The file {path} cannot be read: {error.strerror}.") from None
-        return cls(os.fsencode(path.name).decode(errors="replace"), data, sheet)
+        return cls(_printable(path.name), data)
+
+    @classmethod
+    def from_paths(cls, paths: Sequence[str | os.PathLike[str]]) -> "Source":
+        """Each is named from the folder that they share, since a folder may be what names its sample."""
+        if len(paths) == 1:
+            return cls.from_path(paths[0])
+        whole = [Path(os.path.abspath(path)) for path in paths]
+        shared, parts = os.path.commonpath([path.parent for path in whole]), list[Source]()
+        for path, full in zip(paths, whole, strict=True):
+            parts.append(cls(_printable(full.relative_to(shared).as_posix()), cls.from_path(path).data))
+            check_size(sum(len(part.data) for part in parts))
+        return cls.together(parts)
+
+    @classmethod
+    def together(cls, parts: Sequence["Source"]) -> "Source":
+        if len(parts) == 1:
+            return parts[0]
+        with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+            archive.comment = _TOGETHER
+            for part in parts:
+                if part.name in archive.NameToInfo:
+                    raise InputError(
+                        f"Several files are called {quoted(part.name)}. If their folders name the samples, "
+                        "give a zip of the folders."
+                    )
+                archive.writestr(zipfile.ZipInfo(part.name), part.data)
+        return cls(f"{parts[0].name} and {len(parts) - 1:,} more", packed.getvalue())
+
+    @property
+    def parts(self) -> list["Source"]:
+        """The user's own files."""
+        if not self.data.endswith(_TOGETHER):
+            return [self]
+        with zipfile.ZipFile(io.BytesIO(self.data)) as archive:
+            return [Source(name, archive.read(name), is_file=self.is_file) for name in archive.namelist()]
+
+
+def _printable(name: str) -> str:
+    return os.fsencode(name).decode(errors="replace")
 
 
 def check_size(size: int) -> None:
     if size > limits.MAX_FILE_BYTES:
         raise InputError(f"The file is larger than the limit of {limits.MAX_FILE_BYTES >> 20:,} MB.")
-
-
-def check_unpacked_size(size: int) -> None:
-    if size > limits.MAX_UNPACKED_BYTES:
-        raise InputError(f"The file unpacks to more than the limit of {limits.MAX_UNPACKED_BYTES >> 20:,} MB.")
-
-
-def gunzip(data: bytes) -> bytes:
-    unpacked = io.BytesIO()
-    try:
-        with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
-            while piece := file.read(2**22):
-                check_unpacked_size(unpacked.tell() + len(piece))
-                unpacked.write(piece)
-    except (OSError, EOFError, zlib.error):
-        raise InputError("The .gz file is damaged or cut short.") from None
-    return unpacked.getvalue()
-
-
-def decode(data: bytes) -> tuple[bytes, str]:
-    """The text as UTF-8 with plain line ends, and the name of the encoding it came in."""
-    fits = from_bytes(data, cp_isolation=list(ENCODINGS), threshold=1.0)
-    match = min(fits, key=lambda fit: fit.encoding == "cp1252", default=None)  # nearly any bytes fit cp1252
-    if match is None or data.startswith(PICTURES_AND_DOCUMENTS):
-        raise InputError(NOT_A_TABLE)
-    text = (data if match.encoding == "utf_8" else str(match).encode()).removeprefix(b"\xef\xbb\xbf")
-    head = text[: 2**16]
-    if len(head.translate(None, CONTROL_BYTES)) < 0.95 * len(head):
-        raise InputError(NOT_A_TABLE)
-    if b"\r" in text:
-        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return text, ENCODINGS[match.encoding]

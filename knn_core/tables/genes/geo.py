@@ -3,12 +3,24 @@
 import re
 from dataclasses import replace
 
-import numpy as np
 import pyarrow as pa
 
 from knn_core.support.wording import named
+from knn_core.tables.formats.raw import RawTable
 from knn_core.tables.names import tidy
 from knn_core.tables.table import Table
+
+NO_VALUES = (
+    "This GEO series matrix has no values, as is usual for RNA-seq. Give the study's file of counts as the table, "
+    "and this file as its sample sheet."
+)
+_MOST_LINES = 1_000
+_FIELDS = "characteristics|source_name|title|geo_accession|description"
+_NEXT_FIELD = re.compile(r"[;,]\s*(?=[A-Za-z][^:;,()]{0,40}:\s)")  # older series pack them: 'Age: 30; Gender: M'
+
+
+def has_values(text: bytes) -> bool:
+    return not re.search(rb"!series_matrix_table_begin\s*\n[^\n]*\s*(!series_matrix_table_end\s*)?$", text[-(2**20) :])
 
 
 def geo_header_line(text: bytes) -> int | None:
@@ -19,22 +31,29 @@ def geo_header_line(text: bytes) -> int | None:
     return text.count(b"\n", 0, begin) + 2 if begin >= 0 else None
 
 
-def with_geo_characteristics(table: Table) -> Table:
-    """Cells such as 'Tissue: liver' above a series matrix become a Tissue for each sample."""
+def characteristics(raw: RawTable) -> dict[str, pa.Array]:
+    """What the lines above the matrix say of each sample. A cell such as 'Tissue: liver' gives it a Tissue."""
     about: dict[str, list[str]] = {}
-    for row in np.flatnonzero(table.raw.lines < (table.layout.header or 0)):
-        cells = table.raw.row(row)
-        field = re.fullmatch(r"!Sample_(characteristics|source_name|title)(_ch\d)?", cells[0]) if cells else None
-        if not field:
-            continue
-        for sample, column in enumerate(table.row_starts[table.row_starts < len(cells)]):
-            key, colon, value = cells[column].partition(":")
-            if field[1] != "characteristics" or not colon:
-                key, value = field[1].replace("_", " "), cells[column]
-            key = tidy(key) + (field[2] if field[2] not in (None, "_ch1") else "")
-            if value.strip():
-                values = about.setdefault(key, [""] * len(table))
-                values[sample] = f"{values[sample]}; {value.strip()}".removeprefix("; ")
+    for row in range(min(len(raw.starts), _MOST_LINES)):
+        field = re.fullmatch(rf"!Sample_({_FIELDS})(_ch\d)?", "".join(raw.row(row, 1)))
+        for sample, cell in enumerate(cells := raw.row(row)[1:] if field else []):
+            assert field is not None
+            for part in _NEXT_FIELD.split(cell) if field[1] == "characteristics" else [cell]:
+                key, colon, value = part.partition(":")
+                if field[1] != "characteristics" or not colon:
+                    key, value = field[1].replace("_", " "), part
+                key = tidy(key) + (field[2] if field[2] not in (None, "_ch1") else "")
+                if value.strip() and sample < len(values := about.setdefault(key, [""] * len(cells))):
+                    values[sample] = f"{values[sample]}; {value.strip()}".removeprefix("; ")
+    return {key: pa.array(values) for key, values in about.items()}
+
+
+def with_characteristics(table: Table, raw: RawTable) -> Table:
+    about = {
+        key: values.take(table.row_starts - 1)
+        for key, values in characteristics(raw).items()
+        if key not in ("geo accession", "description") and len(values) >= table.row_starts.max()
+    }
     notes = [note for note in table.notes if '"!s' not in note.lower()]  # its own lines need no remark
     notes.append(f"This is a GEO series matrix. It describes its samples by {named(about) or 'nothing'}.")
-    return replace(table, about_samples={key: pa.array(values) for key, values in about.items()}, notes=tuple(notes))
+    return replace(table, about_samples=about, notes=tuple(notes))

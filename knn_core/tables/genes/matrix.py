@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pyarrow.compute as pc
@@ -23,7 +24,11 @@ READ_SUMMARY = (  # the rows that HTSeq and STAR add
     r"^(__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
     r"|N_(unmapped|multimapping|noFeature|ambiguous))$"
 )
-ALIGNMENT_FILE = re.compile(r"(.*[/\\])?(.+?)([._]?Aligned.*|[._]sorted)?\.(bam|sam|cram)")
+ALIGNMENT_FILE = re.compile(r".+\.(bam|sam|cram)")
+NOT_THE_SAMPLE = re.compile(  # what programs add to a sample's name, in the name of its file
+    r"(?i)([._-]?(Aligned|ReadsPerGene|accepted_hits).*|(^|[._-])(sorted|htseq|raw|gene|(feature)?counts?))*"
+    r"(\.(bam|sam|cram|txt|ts?v|csv|tab|out|gz))*$"
+)
 
 
 def has_genes_in_rows(table: Table, like: Schema | None) -> bool:
@@ -31,14 +36,16 @@ def has_genes_in_rows(table: Table, like: Schema | None) -> bool:
         known = set(like.columns)
         if table.layout.header and sum(name in known for name in table.columns) > len(table.columns) / 2:
             return False
-        if _gene_column(table, like)[1] > 0.5 and (like.genes_in_rows or len(table) > len(known) / 2):
+        if find_gene_column(table, like)[1] > 0.5 and (like.genes_in_rows or len(table) > len(known) / 2):
             return True
         if not like.genes_in_rows:
             return False
-    if not table.layout.header or len(table) < 2 or len(table.columns) > limits.MAX_FEATURES // 10:
+    if len(table) < 2 or len(table.columns) > limits.MAX_FEATURES // 10:
         return False
+    if not table.layout.header:
+        return has_read_summary(table)
     rows = spread(len(table), 500)
-    gene_column = _gene_column(table, like)[0]
+    gene_column = find_gene_column(table, like)[0]
     if gene_column is None:
         return False
     ends = [words(name) for name in (*table.columns[:3], table.columns[-1])]
@@ -46,7 +53,7 @@ def has_genes_in_rows(table: Table, like: Schema | None) -> bool:
     if table.mostly_numbers[0] and not is_named:
         return False
     first = table.text(gene_column, rows)
-    samples = _sample_columns(table)
+    samples = sample_columns(table)
     if (
         samples.sum() < (1 if like else 2)
         or len(first.unique()) < len(rows) / 2
@@ -61,7 +68,12 @@ def has_genes_in_rows(table: Table, like: Schema | None) -> bool:
     return len(table) > max(samples.sum(), 20) and (alike or len(table) >= 1000) and "sample" not in ends[0]
 
 
-def _sample_columns(table: Table) -> Flags:
+def has_read_summary(table: Table) -> bool:
+    """Whether it starts or ends as the counts of STAR and HTSeq do."""
+    return bool(matches(table.text(0, np.array([0, len(table) - 1])), READ_SUMMARY).any())
+
+
+def sample_columns(table: Table) -> Flags:
     described = np.array([bool(vocabulary.GENE_ANNOTATION.fullmatch(words(name))) for name in table.columns])
     described[0] |= not table.headings[0] and bool(table.layout.header)
     empty = (table.text_counts == 0) & (table.number_counts == 0)
@@ -87,7 +99,7 @@ def _has_class_column(table: Table, samples: Flags, rows: Ints) -> bool:
     return bool(1 < min(variety) <= min(10, np.median(variety) / 3))
 
 
-def _gene_column(table: Table, like: Schema | None) -> tuple[int | None, float]:
+def find_gene_column(table: Table, like: Schema | None) -> tuple[int | None, float]:
     """The column that names the genes best, and the share of its names that the training file has too."""
     rows = spread(len(table), 2_000)
     known = set(like.columns) if like else set()
@@ -106,10 +118,10 @@ def _gene_column(table: Table, like: Schema | None) -> tuple[int | None, float]:
 
 
 def transpose(table: Table, like: Schema | None = None) -> Table:
-    gene_column = _gene_column(table, like)[0]
+    gene_column = find_gene_column(table, like)[0]
     if gene_column is None:
         raise InputError("With genes in rows, one column must name the genes, and none does.")
-    is_sample = _sample_columns(table)
+    is_sample = sample_columns(table)
     is_sample[gene_column] = False
     columns = np.flatnonzero(is_sample)
     if not len(columns):
@@ -153,6 +165,9 @@ def transpose(table: Table, like: Schema | None = None) -> Table:
         headings=tuple(headings),
         samples=samples,
         about_samples=about,
+        titles=_titles(table, gene_column, rows, genes),
+        types={},
+        roles={},
         row_starts=table.column_starts[columns],
         column_starts=table.row_starts[rows],
         numbers=table.numbers[as_slice(rows)][:, as_slice(columns)].T,
@@ -162,7 +177,25 @@ def transpose(table: Table, like: Schema | None = None) -> Table:
     )
 
 
-def sample_key(name: str) -> str:
-    """Equal for a sample's name, the path of its alignment file (featureCounts), and R's X before a digit."""
-    path = ALIGNMENT_FILE.fullmatch(name)
-    return re.sub(r"^x(?=\d)", "", name_key(path[2] if path else name.removesuffix(".0")))
+def _titles(table: Table, gene_column: int, rows: Ints, genes: tuple[str, ...]) -> dict[str, str]:
+    """The genes' symbols or else their descriptions, if the file has either beside their IDs."""
+    texts = np.flatnonzero(~table.mostly_numbers & (table.text_counts > 0))[:30]
+    for pattern, column in product(vocabulary.GENE_TITLES, texts):
+        if column != gene_column and pattern.fullmatch(words(table.columns[column])):
+            titles = pc.utf8_trim_whitespace(table.text(column, rows)).to_pylist()
+            blank = {"", "NA", "na", "-", "---"}
+            return {gene: title for gene, title in zip(genes, titles, strict=True) if title not in blank}
+    return {}
+
+
+def sample_of_file(path: str, by_folder: bool = False) -> str:
+    """s1 from s1_ReadsPerGene.out.tab, from /data/s1.sorted.bam and from star/s1/Aligned.out.bam."""
+    *folders, file = re.split(r"[/\\]", path)
+    stem = NOT_THE_SAMPLE.sub("", file, count=1)
+    return folders[-1] if folders and (by_folder or not stem) else stem or file
+
+
+def sample_key(name: str, by_folder: bool = False) -> str:
+    """Equal for a sample's name, the path of its alignment file, R's X before a digit, and GEO's GSM1_name."""
+    name = sample_of_file(name, by_folder) if ALIGNMENT_FILE.fullmatch(name) else name.removesuffix(".0")
+    return re.sub(r"^x(?=\d)", "", name_key(re.sub(r"^(GSM\d+)[_.-].*", r"\1", name)))

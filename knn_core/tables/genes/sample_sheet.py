@@ -15,6 +15,12 @@ from knn_core.tables.names import tidy
 from knn_core.tables.table import Table
 
 MOST_SHEET_COLUMNS = 500
+_SPELLINGS: tuple[Callable[[str], str], ...] = (
+    tidy,
+    sample_key,
+    lambda name: sample_key(name, by_folder=True),
+    lambda name: sample_key(name).lstrip("0"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,17 +45,25 @@ def row_names(columns: Columns) -> tuple[int | None, list[str]]:
 def best_match(names: Sequence[str], sheet: Table) -> tuple[int, Callable[[str], str], int]:
     """The sheet's column that holds most of these names, how to compare them, and how many it holds."""
     best: tuple[int, Callable[[str], str], int] = (0, tidy, 0)
-    spellings: tuple[Callable[[str], str], ...] = (tidy, sample_key, lambda name: sample_key(name).lstrip("0"))
-    for key in spellings:
+    for key in _SPELLINGS:
         wanted = {key(name) for name in names} - {""}
         if best[2] == len(set(names)) or (key is not tidy and len(wanted) < len(set(names) - {""})):
-            break
+            continue
         # On a draw, a named column beats the row numbers that pandas and R put first.
         for column in sorted(range(len(sheet.columns))[:50], key=lambda column: not sheet.headings[column]):
             count = len(wanted.intersection(key(tidy(text)) for text in sheet.text(column).unique().to_pylist()))
             if count > best[2]:
                 best = (column, key, count)
     return best
+
+
+def starts_with_a_sample(sheet: Table, table: Table) -> bool:
+    """Whether what was taken for the sheet's column names is really its first sample."""
+    for names in (row_names(Columns(table))[1], *[table.columns[1:]] * (table.samples is None)):
+        column, key, count = best_match(names, sheet)
+        if count and sheet.layout.header and key(sheet.headings[column]) in set(map(key, names)) - {""}:
+            return True
+    return False
 
 
 def join_sheet(names: Sequence[str], sheet: Table) -> Joined:

@@ -1,5 +1,6 @@
 """Which columns are numbers, which are categories, and which say nothing about a new row."""
 
+from collections.abc import Collection, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -11,13 +12,14 @@ from knn_core.tables.blocks import spread
 from knn_core.tables.cells.kinds import PLAIN, TEXT, matches
 from knn_core.tables.guessing import vocabulary
 from knn_core.tables.names import words
-from knn_core.tables.table import Table
+from knn_core.tables.table import NUMBER, Table, Type
 
 EMPTY = "it has no values"
 CONSTANT = "it has the same value in every row"
 IDENTIFIER = "it is an identifier"
 COUNTER = "it counts the rows"
 DATES = "it holds dates or times"
+MARKED = "the file marks it as no feature"
 FREE_TEXT = "it is free text"
 
 MOST_CATEGORIES = 200
@@ -38,8 +40,11 @@ DATE = rf"(?i)^\s*({'|'.join(DATE_FORMS)})\s*$"
 class Columns:
     """The columns of a table, looked at no more closely than their number allows."""
 
-    def __init__(self, table: Table) -> None:
-        self.table = table
+    def __init__(self, table: Table, chosen: Mapping[str, Type] | None = None, wanted: Collection[str] = ()) -> None:
+        """The types that the user has `chosen` overrule those that the file declares, and both any guess."""
+        self.table, self._chosen, self._wanted = table, chosen or {}, wanted
+        types = {**table.types, **self._chosen}
+        self.types = {at: types[name] for at, name in enumerate(table.columns if types else ()) if name in types}
         self.sample = spread(len(table), 1_000)
         count = len(table.columns)
         ends = range(count) if count <= WIDE else [*range(20), *range(count - 20, count)]
@@ -54,6 +59,14 @@ class Columns:
     @cached_property
     def numeric(self) -> Flags:
         """Numbers, perhaps with a few cells of text that will count as missing."""
+        table, numeric = self.table, self._looks_numeric()
+        for column in np.flatnonzero(~numeric & (table.number_counts == 0)).tolist() if self._wanted else ():
+            if table.columns[column] in self._wanted:  # a time of day that is put back is a number
+                numeric[column] = matches(self.text(column), ":").any() and np.isfinite(table.numbers[:, column]).any()
+        numeric[list(self.types)] = [kind == NUMBER for kind in self.types.values()]
+        return numeric
+
+    def _looks_numeric(self) -> Flags:
         table = self.table
         numeric = (table.text_counts == 0) & (table.number_counts > 0)
         if table.samples is not None or len(table.columns) > WIDE:
@@ -97,7 +110,8 @@ class Columns:
         for column in self.named:
             if self.numeric[column] and (reason := self._number_reason(column)):
                 reasons[column] = reason
-        return reasons
+        marked = {table.columns.index(name): MARKED for name, role in table.roles.items() if role[0] in "miw"}
+        return {at: why for at, why in (marked | reasons).items() if table.columns[at] not in self._chosen}
 
     def _is_named_as_id(self, column: int) -> bool:
         table = self.table

@@ -9,10 +9,13 @@ from knn_core.support import limits
 from knn_core.support.arrays import Floats, Ints
 from knn_core.support.errors import InputError
 from knn_core.support.wording import listed, named, quoted
-from knn_core.tables.cells.categories import Coded, encode_feature
+from knn_core.tables.cells.categories import Coded, encode, respell
 from knn_core.tables.cells.kinds import NA_WORDS
+from knn_core.tables.cells.missing import Codes, blank_far_codes
+from knn_core.tables.cells.orders import natural_order
 from knn_core.tables.cells.values import read_values, without_variation
 from knn_core.tables.guessing.columns import CONSTANT, EMPTY, Columns
+from knn_core.tables.table import CATEGORY, NUMBER, Type
 
 BY_CHOICE = "it was left out by choice"
 
@@ -22,11 +25,14 @@ class Features:
     names: tuple[str, ...]
     values: Floats
     categories: dict[str, tuple[str, ...]]
+    levels: dict[str, tuple[str, ...]]
     ignored: dict[str, str]
     notes: list[str]
 
 
-def choose_features(columns: Columns, rows: Ints, barred: dict[int, str], put_back: set[int]) -> Features:
+def choose_features(
+    columns: Columns, rows: Ints, barred: dict[int, str], put_back: set[int], missing: Codes
+) -> Features:
     """`barred` gives the reason for each column that must not be used; a blank one is not reported."""
     table = columns.table
     reasons = {column: reason for column, reason in columns.reasons.items() if column not in put_back}
@@ -36,12 +42,16 @@ def choose_features(columns: Columns, rows: Ints, barred: dict[int, str], put_ba
     is_open[list(reasons)] = False
 
     empty, constant = without_variation(table.numbers, rows, np.flatnonzero(is_open & columns.numeric))
+    for column in empty:
+        if columns.types.get(column) == NUMBER and table.text_counts[column]:
+            example = next(filter(None, columns.text(column).to_pylist()))
+            raise InputError(f"{quoted(table.columns[column])} cannot be read as numbers: it has {quoted(example)}.")
     reasons |= dict.fromkeys(empty.tolist(), EMPTY)
     reasons |= {column: CONSTANT for column in constant.tolist() if column not in put_back}
     coded: dict[int, Coded] = {}
     width = 0
     for column in np.flatnonzero(is_open & ~columns.numeric).tolist():
-        codes = encode_feature(columns.text(column).take(rows), table.layout.na_is_missing)
+        codes = _coded(columns, column, rows, columns.types.get(column, CATEGORY))
         has_gaps = (codes.codes < 0).any()  # a column of ticks and blanks does vary
         if not codes.names or (len(codes.names) == 1 and not has_gaps and column not in put_back):
             reasons[column] = CONSTANT if codes.names else EMPTY
@@ -76,8 +86,24 @@ def choose_features(columns: Columns, rows: Ints, barred: dict[int, str], put_ba
         values[:, np.searchsorted(used, column)] = np.where(codes.codes < 0, np.nan, codes.codes)
     by_name = {table.columns[column]: codes for column, codes in coded.items()}
     names = tuple([table.columns[column] for column in used.tolist()])
-    categories = {name: codes.names for name, codes in by_name.items()}
-    return Features(names, values, categories, ignored, notes + spelling_notes(list(by_name.items()), "category"))
+    levels = {table.columns[at]: coded[at].names for at in coded if columns.types.get(at, CATEGORY) != CATEGORY}
+    categories = {name: codes.names for name, codes in by_name.items() if name not in levels}
+    notes += blank_far_codes(values, values, names, columns.numeric[used], missing)
+    notes += spelling_notes(list(by_name.items()), "category")
+    return Features(names, values, categories, levels, ignored, notes)
+
+
+def _coded(columns: Columns, column: int, rows: Ints, kind: Type) -> Coded:
+    texts, na_is_missing = columns.text(column).take(rows), columns.table.layout.na_is_missing
+    coded, name = encode(texts, na_is_missing), quoted(columns.table.columns[column])
+    if kind == CATEGORY:
+        return coded
+    levels = natural_order(coded.names) if isinstance(kind, str) else tuple(dict.fromkeys(kind))
+    if levels is None:
+        raise InputError(f"The order of {name} is not plain. List its values from the lowest up: {named(coded.names)}.")
+    if unplaced := (coded := respell(texts, levels, na_is_missing)).names[len(levels) :]:
+        raise InputError(f"The order of {name} lacks {named(unplaced)}. Add each, or name it as a missing code.")
+    return coded
 
 
 def spelling_notes(columns: Sequence[tuple[str, Coded]], noun: str) -> list[str]:

@@ -1,8 +1,10 @@
 """Finding the column names and the first row of data."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -19,6 +21,8 @@ SEARCHED_COLUMNS = 200
 SAMPLE_ROWS = 200
 MOST_SUBHEADINGS = 10
 RULE = re.compile(r"[-:=+ ]*(---|===)[-:=+ ]*")
+ORANGE_TYPE = re.compile(r"[cdst]|continuous|discrete|string|time")
+ORANGE_ROLE = re.compile(r"|class|meta|ignore|weight|[cmiw]")
 COLUMN_WORDS = (vocabulary.LABEL, vocabulary.CLASS, vocabulary.IDENTIFIER, vocabulary.GENE)
 
 
@@ -113,10 +117,46 @@ def find_header(rows: Rows, line: int | None, like: Schema | None) -> tuple[int 
         first = next((row for row in top if not rows.is_title(row)), top[0])
         return None, top[:0], rows.used[rows.used >= first]
     below = rows.used[rows.used > header]
-    count = 0
+    count = sum(map(len, orange_rows(rows, below)))
     while count < min(len(below) - 1, MOST_SUBHEADINGS) and _is_subheading(rows, below[count]):
         count += 1
     return header, below[:count], below[count:]
+
+
+def orange_rows(rows: Rows, below: Ints) -> tuple[Ints, Ints]:
+    """In Orange's layout, the row of types and the row of roles that follow the names. Either may be absent."""
+    types, roles = ([*map(rows.texts, below[:2]), [], []])[:2]
+    has_types = len(below) > 1 and sum(bool(ORANGE_TYPE.fullmatch(text)) for text in types) > len(types) / 2
+    has_roles = has_types and len(below) > 2 and all(map(ORANGE_ROLE.fullmatch, roles)) and not rows.recurs(below[1])
+    return below[: int(has_types and (has_roles or not rows.recurs(below[0])))], below[1 : 1 + has_roles]
+
+
+def stacked_names(rows: Rows, header: int, subheadings: Ints) -> tuple[list[str], list[int]] | None:
+    """Where names repeat and the lines around them tell them apart, the whole names, and the lines that make them.
+
+    A cell of an upper line spans the blanks to its right, as "Sepal" does over "length" and "width".
+    """
+    above = [
+        row
+        for row in range(max(0, header - 2), header)
+        if rows.filled[row:header].min() > 1 and not rows.texts(row)[0].startswith(vocabulary.COMMENT)
+    ]
+    lines = [*above, header, *subheadings[:2].tolist()]
+    if len(lines) == 1:
+        return None
+    cells = np.array([[*map(tidy, rows.raw.row(row)), *[""] * rows.width][: rows.width] for row in lines], object)
+    for line, column in product(range(len(lines) - 1), range(1, rows.width)):
+        same_span = line == 0 or cells[line - 1, column] == cells[line - 1, column - 1]
+        same_span &= rows.numeric[column] == rows.numeric[column - 1]
+        if not cells[line, column] and cells[line + 1 :, column].any() and same_span:
+            cells[line, column] = cells[line, column - 1]
+    own = Counter(cells[len(above)])
+    names = [
+        name if name and own[name] == 1 else " ".join(dict.fromkeys(filter(None, stack)))
+        for name, stack in zip(cells[len(above)], cells.T, strict=True)
+    ]
+    repeated = any(name and count > 1 for name, count in own.items())
+    return (names, lines) if repeated and len(set(names) - {""}) == sum(map(bool, names)) else None
 
 
 def _is_subheading(rows: Rows, row: int) -> bool:

@@ -27,6 +27,7 @@ MAYBE_GROUP = re.compile(r"(.* )?(batch|site|plate|family|litter|cage|household|
 DATE = re.compile(r"(.* )?(date|datetime|timestamp)|date .*")
 TIME = re.compile(rf"{DATE.pattern}|time( ?stamp| index| step)|ts|epoch|unix( ?time)?|.* (at|ts)")
 
+CLOCK = re.compile(r"(?!(.* )?(lap|race|finish|run|split|elapsed) )(.* )?(time|hour|clock|start|end|arrival|departure)")
 GENE = re.compile(
     r"(gene|probe|probe ?set|transcript|ensembl|entrez|hgnc|hugo|mirna|mi rna|otu|tracking)s?"
     r"( ?(gene|ids?|names?|symbols?|accession|number|description))*|id ref|symbol|feature( id)?"
@@ -34,6 +35,10 @@ GENE = re.compile(
 GENE_ANNOTATION = re.compile(
     rf"{GENE.pattern}|chr|chrom|chromosome|seqnames?|start|end|stop|strand|width|locus|description|name|id|"
     r"(gene |transcript |effective )?(length|biotype)|gene ?type|gc( content)?|.*(p ?val(ue)?|detection|call)( \d+)?"
+)
+GENE_TITLES = (  # best first
+    re.compile(r"(.* )?(symbols?|gene ?names?)|hgnc|hugo"),
+    re.compile(r"(.* )?(description|title|name)|gene"),
 )
 GENE_NAME = (
     r"(?i)^(ens[a-z]*[gt]\d{6,}|ilmn_\d|[nx][mr]_\d|cg\d{8}|at\dg\d|hsa-|affx|gene[ _.-]?\d|probe[ _.-]?\d)|_at$"

@@ -13,7 +13,6 @@ from knn_core.analysis.regions import Window
 from knn_core.analysis.settings import Settings
 from knn_core.data.dataset import Dataset
 from knn_core.data.generators import GENERATORS, Recipe
-from knn_core.data.transforms import transformed
 from knn_core.project.built_in import UPLOAD
 from knn_core.project.link import VERSION, spelled_query, to_query
 from knn_core.project.options import taken
@@ -50,7 +49,7 @@ class Board:
         """Other options for the project. The point and the zoom stay, unless they would now mean something else."""
         board = replace(self, project=self.project.but(**options))
         old, new = self.project.settings, board.project.settings
-        if new.transform != old.transform:
+        if (new.transform, new.clip) != (old.transform, old.clip):
             return board.showing(point=None, window=None)
         if len(self.dataset.features) > 2 and new.preparation != old.preparation:
             return board.showing(window=None)
@@ -114,14 +113,16 @@ class Board:
             start = np.array(point)
         else:
             start = self.memo.call(typical_row, project.unedited)
-        return transformed(start[None], self.dataset, project.settings.transform)[0]
+        return project.settings.transformed(start[None], self.dataset)[0]
 
     def side(self, side: int = MAIN) -> Project:
         """A rival measures the same features as the main settings do, so that both can see one point."""
         main, rival = self.project.settings, self.view.rival
         if side == MAIN or rival is None:
             return self.project
-        settings = rival.but(transform=main.transform, top_features=main.top_features, ranking=main.ranking)
+        settings = rival.but(
+            transform=main.transform, clip=main.clip, top_features=main.top_features, ranking=main.ranking
+        )
         return replace(self.project, settings=settings, memo=self.memo.call(Memo))
 
     def settings(self, side: int = MAIN) -> Settings:

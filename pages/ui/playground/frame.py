@@ -60,7 +60,7 @@ def frame(board: Board, screen: Screen) -> Json:
         "largestK": largest_k(rows),
         "canPlace": is_flat(board.project.unedited)
         and board.project.settings.transform == "none"
-        and not board.project.settings.top_features,
+        and not (board.project.settings.top_features or board.project.settings.clip),
         "canUndo": bool(board.project.edits),
         "link": board.address if screen.full and not screen.busy else None,
     }

@@ -8,6 +8,7 @@ import numpy as np
 from knn_core.analysis.finding import Goal
 from knn_core.analysis.projection import Answer, Projection
 from knn_core.data.dataset import Dataset
+from knn_core.data.selection import FLATTERS
 from knn_core.distances import METRICS
 from knn_core.output.figures.style import SHAPES, colour, shape
 from knn_core.output.working import draw_sentence, seats_sentence
@@ -167,6 +168,8 @@ def caption(board: Board, side: int) -> str:
             sentences.append("A click copies the nearest row.")
         elif view.shading and not view.hidden:
             sentences.append("The shading and the outline are a slice through the star.")
+    if projection.model.selects and projection.model.settings.ranking == "f":
+        sentences.append(FLATTERS)
     if projection.model.settings.is_learned and plane.free and not view.hidden:
         sentences.append("The outline holds half of the vote, and is narrow along what counts.")
     if len(projection.drawn) < len(projection.places):
