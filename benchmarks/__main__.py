@@ -4,7 +4,7 @@ import os
 import sys
 from importlib import import_module
 
-PARTS = ["search", "analysis", "commands", "accuracy", "browser", "features", "cliffs", "classroom"]
+PARTS = ["search", "analysis", "commands", "accuracy", "numbers", "browser", "features", "cliffs", "classroom"]
 
 # These pin OpenBLAS to an old kernel, which would slow the peers. They must go before NumPy loads.
 for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):

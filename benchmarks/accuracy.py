@@ -40,10 +40,14 @@ def shares_of(model, train, new, classes):
     if model not in MODELS:
         table = Project.open(train, label=label, **{"k": "auto"} if model == "Textbook" else {}).classify(new).table
         return table[[f"share_{name}" for name in classes]].fillna(0).to_numpy()
+    return prepared(MODELS[model]).fit(train.iloc[:, :-1], train[label]).predict_proba(new)
+
+
+def prepared(model):
     numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
     text = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
     prepare = make_column_transformer((numbers, make_column_selector(dtype_include="number")), remainder=text)
-    return make_pipeline(prepare, MODELS[model]).fit(train.iloc[:, :-1], train[label]).predict_proba(new)
+    return make_pipeline(prepare, model)
 
 
 def scores(table, model):

@@ -8,12 +8,14 @@ if TYPE_CHECKING:
     from knn_core.analysis.sweep import sweep
     from knn_core.classifier import KNNClassifier
     from knn_core.project.project import Project
+    from knn_core.regressor import KNNRegressor
     from knn_core.tables.export import to_csv
 
-__all__ = ["KNNClassifier", "Project", "decision_map", "sweep", "to_csv"]
+__all__ = ["KNNClassifier", "KNNRegressor", "Project", "decision_map", "sweep", "to_csv"]
 
 _HOMES = {
     "KNNClassifier": "classifier",
+    "KNNRegressor": "regressor",
     "Project": "project.project",
     "decision_map": "analysis.decision_map",
     "sweep": "analysis.sweep",

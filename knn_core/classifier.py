@@ -15,7 +15,7 @@ from knn_core.engine.settle import Neighbours
 from knn_core.engine.tally import NO_BITS, Tally, Votes
 from knn_core.support.arrays import Floats, Ints
 from knn_core.support.inputs import as_classes, as_ks, as_rows, column_names
-from knn_core.voting import WEIGHTINGS, count, seat, winner
+from knn_core.voting import WEIGHTINGS, count, seats_of, winner
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,7 @@ class KNNClassifier(Estimator):
         """The neighbours, seats, weights and votes behind the prediction for one query."""
         # Measure, sort, take K. Under fair ties, every row as far as the Kth comes too.
         distances, rows = self.nearest(q)
-        labels, nearer = self.labels_[rows], int(np.sum(distances < distances[-1]))
-        seats = np.where(distances < distances[-1], 1.0, seat(self.k, nearer, len(rows) - nearer))
+        labels, seats = self.labels_[rows], seats_of(distances, self.k)
 
         # Count.
         votes = seats * WEIGHTINGS[self.weights].weigh(distances) * self.class_weights()[labels]

@@ -16,6 +16,12 @@ def seat(k: int, nearer: int, equally_far: int) -> float:
     return (k - nearer) / equally_far
 
 
+def seats_of(distances: Floats, k: int) -> Floats:
+    """Each neighbour's seat, from their distances, nearest first."""
+    nearer = distances < distances[-1]
+    return np.where(nearer, 1.0, seat(k, int(nearer.sum()), int((~nearer).sum())))
+
+
 def inverse(distances: Floats) -> Floats:
     """1/distance, in units of the nearest row's vote. If that row is at distance 0, only such rows vote."""
     with np.errstate(invalid="ignore"):

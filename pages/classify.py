@@ -1,4 +1,4 @@
-"""Predict the class of new rows, with the evidence for each."""
+"""Predict the class or the number of new rows, with the evidence for each."""
 
 from typing import Any
 
@@ -31,7 +31,8 @@ def training_step() -> None:
     st.subheader("1. A labelled table to learn from")
     with st.container(horizontal=True, vertical_alignment="center"):
         guess = " (a guess)" if current.files and not current.files.choices.label else ""
-        predicting = f"{len(dataset):,} rows, predicting **{plain(dataset.label)}**{guess}"
+        kind = "the number " * (dataset.targets is not None)
+        predicting = f"{len(dataset):,} rows, predicting {kind}**{plain(dataset.label)}**{guess}"
         st.markdown(f"**{plain(dataset.name)}**: {predicting}", width="content")
         st.page_link("pages/data.py", label="Change", icon=":material/edit:")
     upload("A labelled table, or a saved project", current.upload, several=True, label_visibility="collapsed")
@@ -78,7 +79,7 @@ def say_expected(project: Project) -> None:
     if fitted := project.as_saved:
         verdict = fitted.score and fitted.score["verdict"]
     elif project.dataset.values.size > _SCORED_CELLS:
-        st.page_link("pages/evaluate.py", label="Evaluate says how often to expect these to be right.")
+        st.page_link("pages/evaluate.py", label="Evaluate says how good to expect these to be.")
         return
     else:
         verdict = (scored := expected(project)) and scored.verdict
@@ -91,15 +92,16 @@ def results(project: Project, typed: NewRows | None) -> None:
     score = st.empty()
     with controls.bar():
         controls.model_bar()
-        finding.menu()
-        hint = "A row whose winning class has less of the vote than this stays uncalled."
-        options: dict[str, Any] = {"min_value": 0, "max_value": 100, "format": "%d%%", "help": hint}
-        least = round(100 * project.min_share)
-        bound(st.slider, "Least vote share", least, lambda share: session().change(min_share=share / 100), **options)
+        if project.dataset.targets is None:
+            finding.menu()
+            hint = "A row whose winning class has less of the vote than this stays uncalled."
+            options: dict[str, Any] = {"min_value": 0, "max_value": 100, "format": "%d%%", "help": hint}
+            least, change = round(100 * project.min_share), lambda share: session().change(min_share=share / 100)
+            bound(st.slider, "Least vote share", least, change, **options)
     controls.suggestions()
     finding.offer()
     with progress_bar("Classifying"):
-        result = project.classify(typed)
+        result = project.predict(typed)
     with headline:
         lead(result.summary)
         downloads.table("Download CSV", lambda: result.table, "predictions", type="primary")

@@ -27,8 +27,8 @@ def overview(dataset: Dataset) -> None:
             preview = dataset.corner(_PREVIEW_ROWS, _PREVIEW_COLUMNS)
         st.dataframe(preview, hide_index=True, height=250)
     with right:
-        st.subheader("Classes")
-        downloads.chart(features.class_sizes(dataset), "classes")
+        st.subheader("Classes" if dataset.targets is None else plain(dataset.label), anchor=False)
+        downloads.chart(features.label_counts(dataset), "classes")
         st.subheader("Missing values")
         if len(gaps := memo.call(missing_values, dataset)):
             small_table(gaps)
@@ -37,7 +37,8 @@ def overview(dataset: Dataset) -> None:
             st.markdown("None.")
 
     st.subheader(
-        "Each feature by class" + (", the most telling first" if len(dataset.features) > _DISTRIBUTIONS else "")
+        ("Each feature by class" if dataset.targets is None else "The label against each feature")
+        + (", the most telling first" if len(dataset.features) > _DISTRIBUTIONS else "")
     )
     order = memo.call(most_telling, dataset, _DISTRIBUTIONS)
     if len(dataset.features) > _MANY_FEATURES:

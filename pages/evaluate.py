@@ -1,4 +1,4 @@
-"""How good is the classifier on rows that it has not seen?"""
+"""How good is the model on rows that it has not seen?"""
 
 from collections.abc import Callable
 from functools import partial
@@ -46,9 +46,10 @@ def take_away(project: Project, evaluation: Evaluation) -> None:
         script = downloads.python_script(project, "evaluate", "reproduce_scores.py")()
         downloads.table("Predictions", outcomes.predictions, "held-out-predictions")
         downloads.table("Scores", lambda: pd.DataFrame([outcomes.scores | {"baseline": outcomes.baseline}]), "scores")
-        downloads.table("By class", outcomes.by_class, "by-class")
-        downloads.table("Confusion matrix", outcomes.confusion_table, "confusion")
-        downloads.table("Curves", outcomes.curve_table, "curves")
+        if project.dataset.targets is None:
+            downloads.table("By class", outcomes.by_class, "by-class")
+            downloads.table("Confusion matrix", outcomes.confusion_table, "confusion")
+            downloads.table("Curves", outcomes.curve_table, "curves")
     downloads.picture_format()
     st.subheader("Methods, for a paper")
     st.markdown(plain(project.memo.get("methods", evaluation, lambda: methods(project))), width=900)
@@ -81,13 +82,19 @@ def show() -> None:
     grouping.said(evaluation.dataset)
     st.caption(plain(f"From {evaluation.method}, with {evaluation.settings.describe()}. {evaluation.nesting}"))
     scoring.headline_scores(outcomes)
-    shows: dict[str, Callable[[], None]] = {
-        "Mistakes": partial(
-            scoring.mistakes, outcomes, lambda i: open_row(evaluation, own, int(evaluation.rows[i]), own)
-        ),
-        "By class": partial(scoring.by_class, outcomes),
-        "Curves": partial(finding.curves, outcomes),
-        "Doubtful labels": partial(diagnosis.doubtful_labels, evaluation, partial(open_row, evaluation, True)),
+
+    def open_scored(place: int) -> None:
+        open_row(evaluation, own, int(evaluation.rows[place]), own)
+
+    shows: dict[str, Callable[[], None]] = {"Errors": partial(scoring.errors, outcomes, open_scored)}
+    if project.dataset.targets is None:
+        shows = {
+            "Mistakes": partial(scoring.mistakes, outcomes, open_scored),
+            "By class": partial(scoring.by_class, outcomes),
+            "Curves": partial(finding.curves, outcomes),
+            "Doubtful labels": partial(diagnosis.doubtful_labels, evaluation, partial(open_row, evaluation, True)),
+        }
+    shows |= {
         "Features": partial(diagnosis.feature_report, evaluation),
         "Is KNN the right tool?": partial(diagnosis.other_models, project),
         "Take it away": partial(take_away, project, evaluation),

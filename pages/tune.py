@@ -4,8 +4,9 @@ import time
 
 import streamlit as st
 
-from knn_core.analysis.scores import TUNING_SCORES, shown_score
+from knn_core.analysis.scores import SCORES, shown_score
 from knn_core.analysis.settings import Grid
+from knn_core.analysis.tasks import TASKS
 from knn_core.output.figures import tuning as figures
 from knn_core.project.tuning import TUNING_SAMPLE, Tuning
 from knn_core.support.notes import METHOD
@@ -28,6 +29,7 @@ def grid_controls() -> Grid:
     distances = ["euclidean", "manhattan", "chebyshev" if features < 100 else "correlation", settings.metric]
     tuned = board.project.tuned
     usual = tuned if tuned and not tuned.leeway else Grid(metrics=tuple(dict.fromkeys(distances)))
+    scores = {name: SCORES[name] for name in TASKS[board.dataset.task].scores}
     several = {"selection_mode": "multi"}
     with controls.bar():
         controls.data_picker()
@@ -35,7 +37,7 @@ def grid_controls() -> Grid:
         largest = remembered(
             st.slider, "Largest K", max(2, *usual.ks), min_value=2, max_value=max(3, min(200, len(board.dataset)))
         )
-        score = remembered(st.selectbox, "Best by", usual.score, options=TUNING_SCORES, width=190)
+        score = remembered(st.selectbox, "Best by", usual.suiting(board.dataset).score, options=scores, width=190)
         with st.popover("Sweep more"):
             weights = remembered(
                 st.pills, "Votes to try", list(usual.weights), options=controls.WEIGHT_TITLES, **several
@@ -68,7 +70,7 @@ def announce(tuning: Tuning, grid: Grid) -> None:
     current = session()
     best = shown_score(grid.score, tuning.table[grid.score][tuning.best])
     with st.container(horizontal=True, vertical_alignment="center"):
-        lead(f"Best: {tuning.settings.describe()}. {TUNING_SCORES[grid.score]} {best}.")
+        lead(f"Best: {tuning.settings.describe()}. {SCORES[grid.score]} {best}.")
         best_of = current.project.adopting(tuning.settings, grid).tuned
         adopted = bool(current.project.tuned) and current.project.settings == tuning.settings
         label = "In use" if adopted else "Use these settings"
@@ -83,7 +85,7 @@ def announce(tuning: Tuning, grid: Grid) -> None:
 
 def maps(tuning: Tuning, grid: Grid) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.subheader("Decision maps", width="content")
+        st.subheader("Decision maps" if session().project.dataset.targets is None else "Fits", width="content")
         by = one_of("Maps to compare", {"k": "By K", "metric": "By distance"}, label_visibility="collapsed")
     with progress_bar("Drawing the maps"):
         gallery, caption = small_maps(session().board, tuning.settings, grid, by)
@@ -124,7 +126,7 @@ def show() -> None:
     )
     downloads.chart(figures.heatmap(tuning.table, grid.score, tuning.best), "heatmap", right)
     with right.container(horizontal=True, vertical_alignment="bottom"):
-        downloads.table("All scores (CSV)", lambda: tuning.ranked(grid.score), "sweep")
+        downloads.table("All scores (CSV)", lambda: tuning.ranked(), "sweep")
         downloads.picture_format()
     maps(tuning, grid)
     notes(note for note in tuning.notes if note.source == METHOD or note.warning)

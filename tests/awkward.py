@@ -40,5 +40,9 @@ USABLE = {
     "near 1e300": _csv(GOOD.assign(a=GOOD["a"] * 1e299, b=GOOD["b"] * -1e298)),
     "near 1e-300": _csv(GOOD.assign(a=GOOD["a"] * 1e-300, b=GOOD["b"] * 1e-300).drop(columns="c")),
     "hundreds of classes": _csv(_many_classes()),
+    "a number": _csv(GOOD.assign(label=GOOD["c"] + GOOD["a"] ** 2)),
+    "a number from one feature": _csv(GOOD[["a"]].assign(target=GOOD["b"] * 1e90)),
+    "a number from text": _csv(GOOD[["label"]].rename(columns={"label": "ward"}).assign(target=GOOD["b"] * 1e-90)),
+    "three numbers": b"a,b,target\n1.5,2.5,0.1\n3.5,0.5,0.7\n2,2,0.4\n",
     "markup": nasty_table()[0],
 }

@@ -69,3 +69,14 @@ def rare(rows=2000, seed=0):
     random = np.random.default_rng(seed)
     table = pd.DataFrame(random.normal(size=(rows, 4)).round(3)).add_prefix("m")
     return table.assign(label=np.where(random.random(rows) < 1 / (1 + np.exp(3.3 - 1.2 * table["m0"])), "yes", "no"))
+
+
+def prices(rows, seed=0):
+    """A number that bends with one feature, and varies more in one category."""
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame({"size": random.uniform(1, 4, rows), "age": random.normal(size=rows)})
+    table = table.assign(noise=random.normal(size=rows), kind=random.choice(["flat", "house"], rows))
+    scatter = random.normal(size=rows) * np.where(table["kind"] == "house", 1.5, 0.5)
+    return table.assign(
+        price=20 + 3 * np.sin(2 * table["size"]) - table["age"] + 4 * (table["kind"] == "house") + scatter
+    ).round(3)

@@ -16,9 +16,7 @@ def distances(X, Q, metric, p=2.0):
     return np.where(found < 1e-14, 0, found) if metric in ("cosine", "correlation") else found
 
 
-def decide(far, y, k, weights="uniform", ties="fair", balance=False):
-    """The label and the vote shares for one query, given its distance to every training row."""
-    classes, sizes = np.unique(y, return_counts=True)
+def votes_of(far, k, weights, ties):
     kth = np.sort(far)[k - 1]
     level = np.isclose(far, kth, rtol=1e-9, atol=0)
     seats = ((far < kth) & ~level).astype(float)
@@ -32,6 +30,16 @@ def decide(far, y, k, weights="uniform", ties="fair", balance=False):
         votes = seats * (far == 0) if far.min() == 0 else seats / far
     elif weights == "soft":
         votes = seats * np.exp(far.min() - far)
+    return votes
+
+
+def average(far, y, k, weights="uniform", ties="fair"):
+    return np.average(y, weights=votes_of(far, k, weights, ties))
+
+
+def decide(far, y, k, weights="uniform", ties="fair", balance=False):
+    """The label and the vote shares for one query, given its distance to every training row."""
+    (classes, sizes), votes = np.unique(y, return_counts=True), votes_of(far, k, weights, ties)
     totals = np.array([votes[y == label].sum() for label in classes]) / (sizes if balance else 1)
     leaders = classes[np.isclose(totals, totals.max(), rtol=1e-9, atol=0)]
     if ties == "fair":

@@ -90,12 +90,12 @@ def test_a_bad_option_is_one_message(train, options, cause):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("command", ["inspect", "tune", "evaluate", "classify"])
+@pytest.mark.parametrize("command", ["inspect", "tune", "evaluate", "predict"])
 @pytest.mark.parametrize("name", [*REFUSED, *USABLE])
 def test_awkward_files(command, name, tmp_path):
     data, cause = REFUSED.get(name, (USABLE.get(name), None))
     (path := tmp_path / "t.csv").write_bytes(data)
-    status, output, message = knn_lab(command, path, *[path] * (command == "classify"))
+    status, output, message = knn_lab(command, path, *[path] * (command == "predict"))
     assert (status, bool(output)) == ((2, False) if cause else (0, True)), message
     assert cause is None or cause in message
 

@@ -19,7 +19,7 @@ def contributions(model: Model, encoded: Floats, neighbours: Ints) -> pd.DataFra
         METRICS[model.settings.metric],
         np.vstack([model.preparation.embed(encoded[None]), model.points[neighbours]]),
     )
-    rows = rows if metric.is_norm else model.classifier.place(rows)
+    rows = rows if metric.is_norm else model.estimator.place(rows)
     gaps = rows[1:] - rows[0]
     terms = metric.terms(ratio(gaps, np.abs(gaps).max(axis=1, keepdims=True)), model.settings.p, model.points)
     if learned := model.preparation.learned:

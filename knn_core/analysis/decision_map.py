@@ -10,6 +10,7 @@ from knn_core.classifier import KNNClassifier
 from knn_core.distances import METRICS
 from knn_core.engine.settle import Neighbours
 from knn_core.engine.space import distance
+from knn_core.regressor import KNNRegressor
 from knn_core.support.arrays import Floats, Ints
 from knn_core.support.errors import InputError
 from knn_core.support.inputs import as_rows
@@ -21,12 +22,14 @@ _ACROSS, _DOWN = 8, 4  # cells in a tile, which the search takes as one group
 _BLOCK = 1_000_000  # cells worked on at once
 
 
-def decision_map(model: KNNClassifier, xs: Any, ys: Any) -> NDArray[Any]:
+def decision_map(model: KNNClassifier | KNNRegressor, xs: Any, ys: Any) -> NDArray[Any]:
     """Labels of shape (len(ys), len(xs)), equal to `model.predict` on that grid."""
     if getattr(model, "n_features_in_", 2) != 2:
         raise InputError(f"A decision map needs a model of two features, not {model.n_features_in_}.")
     xs, ys = (as_rows(np.reshape(axis, (-1, 1))).ravel() for axis in (xs, ys))
     model.place(np.empty((0, 2)))  # checks that the model is fitted
+    if isinstance(model, KNNRegressor):
+        return model.predict(np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)).reshape(len(ys), len(xs))
     winners, height = np.empty((len(ys), len(xs)), dtype=np.int64), _DOWN * (_BLOCK // (len(xs) + 1) // _DOWN + 1)
     for top in range(0, len(ys) if len(xs) else 0, height):
         winners[top : top + height] = vote_on_grid(model, xs, ys[top : top + height])[0]

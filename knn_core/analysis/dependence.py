@@ -176,7 +176,7 @@ class _Look:
         model = Model(replace(dataset, groups=None), Settings(k=1), rows)
         asked = stratified_sample(dataset, int(np.clip(_WORK / model.points.size, 200, _MOST_ASKED)), rows=model.rows)
         depth = min(depth, _DEEPEST, len(model.rows) - 1)
-        self.distances, found = model.classifier.search_own(np.searchsorted(model.rows, asked), depth)
+        self.distances, found = model.estimator.search_own(np.searchsorted(model.rows, asked), depth)
         self.asked, self.neighbours = asked[:, None], model.rows[found]
         self.right = dataset.labels[self.neighbours] == dataset.labels[self.asked]
         self.guessing = float(np.sum((dataset.class_sizes / len(dataset)) ** 2))

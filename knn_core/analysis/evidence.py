@@ -1,7 +1,7 @@
-"""Predictions for new rows, each with the evidence for it."""
+"""The evidence for a prediction of either kind: a new row's neighbours, and whether it is far from them."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,32 +9,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from knn_core.analysis.finding import Goal
-from knn_core.analysis.model import UNCALLED, Model, spread_out, why_no_neighbours
+from knn_core.analysis.model import Model, spread_out, why_no_neighbours
 from knn_core.analysis.splits import stratified_sample
 from knn_core.distances import TOLERANCE
+from knn_core.engine.index import Reducer
 from knn_core.engine.settle import Neighbours
-from knn_core.engine.tally import Votes
 from knn_core.support import progress
 from knn_core.support.arrays import Flags, Floats, Ints
-from knn_core.support.wording import percent
 
 MOST_LISTED, MOST_SOFT_LISTED = 100, 20  # neighbours named for one row
-_CLOSE = 0.05
 _USUAL = 99  # a row is far when it is further from its nearest row than this percentile of training rows are
 _USUAL_SAMPLE = 1_000
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """An entry for each new row."""
+    """An entry for each new row. What is particular to the kind of label is in `Calls` and `Estimates`."""
 
     model: Model
-    predicted: Ints  # UNCALLED where there is no answer, or too weak a one
-    shares: Floats
-    draws: Flags
-    close: Flags  # whether a twentieth of the vote could change the call
-    stability: Floats
+    predicted: NDArray[Any]
     far: Flags
     neighbours: Ints  # positions in the dataset, or -1
     distances: Floats
@@ -49,102 +42,65 @@ class Evidence:
 
     @property
     def doubtful(self) -> Flags:
-        return (self.predicted == UNCALLED) | self.close | self.far | (self.stability < 1)
+        raise NotImplementedError
+
+    def own_columns(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Those before the note, and those after it."""
+        raise NotImplementedError
 
     def table(self, decimal: str = ".") -> pd.DataFrame:
-        dataset, answered = self.model.dataset, self.neighbours[:, 0] >= 0
-        shares = np.where(answered[:, None], self.shares.round(6), np.nan)
-        columns: dict[str, Any] = {
-            "prediction": np.array([*dataset.classes, ""], dtype=object)[self.predicted],
-            "vote_share": np.where(
-                self.predicted < 0, shares.max(axis=1), shares[np.arange(len(shares)), self.predicted]
-            ),
-            "note": self.notes,
-            "tie": self.draws,
-            "stability": self.stability.round(3),
-            "far": self.far,
-            **{f"share_{name}": shares[:, c] for c, name in enumerate(dataset.classes) if dataset.class_sizes[c]},
-            "neighbors": _joined(pa.array(dataset.row_ids).take(self.neighbours[answered].ravel()), answered),
-            "distances": _joined(pa.array(_significant(self.distances[answered].ravel())), answered),
+        answered, (first, rest) = self.neighbours[:, 0] >= 0, self.own_columns()
+        names = _joined(pa.array(self.model.dataset.row_ids).take(self.neighbours[answered].ravel()), answered)
+        distances = _joined(pa.array(_significant(self.distances[answered].ravel())), answered)
+        distances = distances if decimal == "." else distances.str.replace(".", decimal)
+        return pd.DataFrame(first | {"note": self.notes} | rest | {"neighbors": names, "distances": distances})
+
+
+class Around(NamedTuple):
+    """The neighbours of some new rows, and what was made of those that have any."""
+
+    model: Model
+    called: Flags
+    empty: Flags
+    arrays: tuple[NDArray[Any], ...]
+    sharing: Flags  # whether several rows tie for the last seat
+    far: Flags
+    neighbours: Ints
+    distances: Floats
+    repeating: float
+
+    def evidence(self, remarks: dict[str, Flags], far_too: bool = True) -> dict[str, Any]:
+        """The fields that all `Evidence` has, with these remarks among its notes."""
+        settings = self.model.settings
+        last_seat = "and the earlier took it" if settings.ties == "first" else "and share it"
+        remarks = {
+            f"not called: {why_no_neighbours(settings.metric, True)}": self.empty,
+            f"not called: {why_no_neighbours(settings.metric, False)}": ~self.called & ~self.empty,
+            **remarks,
+            "far from the training data": self.far & far_too,
+            f"several rows tie for the last seat {last_seat}": self.sharing & (settings.weights != "soft"),
         }
-        if decimal != ".":
-            columns["distances"] = columns["distances"].str.replace(".", decimal)
-        return pd.DataFrame(columns)
+        shared = {name: getattr(self, name) for name in ("far", "neighbours", "distances", "repeating")}
+        return shared | {"notes": _notes(remarks)}
 
 
-def nearby_ks(k: int, rows: int) -> Ints:
-    """The K values that stability compares with: within a third of K, and at least two either side."""
-    reach = max(2, k // 3)
-    return np.setdiff1d(np.arange(max(1, k - reach), min(rows, k + reach) + 1), [k] if rows > 1 else [])
+def search_around(model: Model, values: Floats, depth: int, reduce: Reducer) -> Around:
+    k, listed = model.k, min(model.k, MOST_SOFT_LISTED if model.settings.weights == "soft" else MOST_LISTED)
 
-
-def too_weak(share: Any, min_share: float) -> Any:
-    return share < min_share * (1 - TOLERANCE)
-
-
-def gather_evidence(model: Model, values: Floats, min_share: float = 0.0, goal: Goal | None = None) -> Evidence:
-    classifier, k = model.classifier, model.k
-    others, listed = (
-        nearby_ks(k, len(model.rows)),
-        min(k, MOST_SOFT_LISTED if model.settings.weights == "soft" else MOST_LISTED),
-    )
-
-    few = others[:: len(others) // 8 + 1, None]
-
-    def reduce(found: Neighbours) -> tuple[NDArray[Any], ...]:
-        votes = classifier.tally(found, np.array([k]))
-        if goal:
-            calls = [
-                goal.calls(each.winners[:, 0], each.shares) for each in (classifier.tally(found, size) for size in few)
-            ]
-            agree = np.mean(np.array(calls) == goal.calls(votes.winners[:, 0], votes.shares), axis=0)
-        else:
-            agree = (classifier.tally(found, others).winners == votes.winners).mean(axis=1)
+    def with_neighbours(found: Neighbours) -> tuple[NDArray[Any], ...]:
         longer = found.rows.shape[1] > k
-        shared = found.distances[:, k] == found.distances[:, k - 1] if longer else np.zeros(len(agree), dtype=bool)
-        return (*votes, agree, shared, found.rows[:, :listed], found.distances[:, :listed])
+        sharing = found.distances[:, k] == found.distances[:, k - 1] if longer else np.zeros(len(found.rows), bool)
+        return (sharing, found.rows[:, :listed], found.distances[:, :listed], *reduce(found))
 
     points, empty = model.preparation.apply(values)
     with progress.stage(0, 0.95):
-        called, arrays = model.search(points, empty, max(k, int(others[-1])), reduce)
-    votes = model.widen(called, Votes(*arrays[:3]))
-    distances = spread_out(called, arrays[6], np.nan)
-    usual = own_distances(model)
+        called, (sharing, rows, distances, *arrays) = model.search(
+            points, empty, min(depth, len(model.rows)), with_neighbours
+        )
+    distances, usual = spread_out(called, distances, np.nan), own_distances(model)
     far = distances[:, 0] > np.percentile(usual, _USUAL, method="higher") * (1 + TOLERANCE)
-    weak = called & too_weak(votes.shares.max(axis=1), min_share)
-    leaders = np.sort(np.pad(votes.shares, ((0, 0), (1, 0))), axis=1)[:, -2:]
-    margin = (
-        np.abs(votes.shares[:, goal.label] - (goal.threshold or 0)) / (2 * (goal.threshold or 0.5))
-        if goal
-        else np.diff(leaders)[:, 0] / 2
-    )
-    close = called & (margin <= _CLOSE + TOLERANCE)
-    winners = goal.calls(votes.winners[:, 0], votes.shares) if goal else votes.winners[:, 0]
-    weak &= winners != (goal.label if goal else UNCALLED)  # the class that is looked for has its own threshold
-    last_seat = "and the earlier took it" if model.settings.ties == "first" else "and share it"
-    remarks = {
-        f"not called: {why_no_neighbours(model.settings.metric, True)}": empty,
-        f"not called: {why_no_neighbours(model.settings.metric, False)}": ~called & ~empty,
-        f"not called: no class has {percent(min_share)} of the vote": weak,
-        "tie: classes drew": votes.draws[:, 0],
-        "a close call": close & ~votes.draws[:, 0],
-        "far from the training data": far,
-        f"several rows tie for the last seat {last_seat}": spread_out(called, arrays[4], False)
-        & (model.settings.weights != "soft"),
-    }
-    return Evidence(
-        model,
-        predicted=np.where(weak, UNCALLED, winners),
-        shares=votes.shares,
-        draws=votes.draws[:, 0],
-        close=close,
-        stability=spread_out(called, arrays[3], np.nan),
-        far=far,
-        neighbours=spread_out(called, model.rows[arrays[5]], -1),
-        distances=distances,
-        notes=_notes(remarks),
-        repeating=float(np.mean(usual == 0)),
-    )
+    sharing, neighbours = spread_out(called, sharing, False), spread_out(called, model.rows[rows], -1)
+    return Around(model, called, empty, tuple(arrays), sharing, far, neighbours, distances, float(np.mean(usual == 0)))
 
 
 def own_distances(model: Model) -> Floats:
@@ -152,7 +108,7 @@ def own_distances(model: Model) -> Floats:
     if len(model.rows) < 2:
         return np.array([np.inf])
     own = np.searchsorted(model.rows, stratified_sample(model.dataset, _USUAL_SAMPLE, rows=model.rows))
-    return model.classifier.search_own(own, 1, lambda found: (found.distances[:, 0],))[0]
+    return model.estimator.search_own(own, 1, lambda found: (found.distances[:, 0],))[0]
 
 
 def _notes(remarks: dict[str, Flags]) -> NDArray[Any]:

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knn_core.analysis.model import UNCALLED, Model
+from knn_core.analysis.model import Model
 from knn_core.analysis.scores import curve, ratio
 from knn_core.analysis.settings import Settings
 from knn_core.analysis.splits import Split, make_folds, stratified_sample
+from knn_core.analysis.tasks import UNCALLED
 from knn_core.data.dataset import Dataset
 from knn_core.support import progress
 from knn_core.support.arrays import Floats, Ints
@@ -54,5 +55,10 @@ class Goal(NamedTuple):
 def rare_class(dataset: Dataset) -> str | None:
     """The class that is worth offering to look for, if one is far smaller than the largest."""
     sizes = np.where(dataset.class_sizes >= 10, dataset.class_sizes, len(dataset))
-    is_rare = len(dataset) > 0 and len(sizes) <= 10 and sizes.min() < _RARE * dataset.class_sizes.max()
+    is_rare = (
+        dataset.targets is None
+        and len(dataset) > 0
+        and len(sizes) <= 10
+        and sizes.min() < _RARE * dataset.class_sizes.max()
+    )
     return dataset.classes[int(sizes.argmin())] if is_rare else None

@@ -1,4 +1,4 @@
-"""A classifier together with the preparation that feeds it. Rows it cannot answer stay uncalled."""
+"""An estimator together with the preparation that feeds it. Rows it cannot answer stay uncalled."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -9,18 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knn_core.analysis.settings import Settings, automatic_k
+from knn_core.analysis.tasks import TASKS, UNCALLED
 from knn_core.data.dataset import Dataset
 from knn_core.data.prepare import Preparation, screened
 from knn_core.data.transforms import looks_like_counts
 from knn_core.distances import METRICS
+from knn_core.engine.averaging import Means
 from knn_core.engine.index import Reducer
 from knn_core.engine.tally import Votes
 from knn_core.support.arrays import Flags, Floats, Ints
 from knn_core.support.errors import InputError
 from knn_core.support.notes import METHOD, noted
 from knn_core.support.wording import counted, listed, quoted
-
-UNCALLED = -1
 
 
 def prepare(dataset: Dataset, settings: Settings, rows: Ints) -> Preparation:
@@ -68,7 +68,7 @@ def at_the_limit(dataset: Dataset, settings: Settings) -> list[str]:
 
 def outvoted(dataset: Dataset, settings: Settings) -> list[str]:
     """A note about classes that lose even when all their rows are among the neighbours."""
-    if settings.balance or settings.weights != "uniform" or settings.k is None:
+    if settings.balance or settings.weights != "uniform" or settings.k is None or dataset.targets is not None:
         return []
     sizes = dataset.class_sizes
     small = [c for c in np.flatnonzero(sizes) if np.minimum(sizes, sizes[c]).sum() < settings.k]
@@ -92,7 +92,7 @@ class Model:
         self.preparation = preparation or prepare(dataset, settings, rows)
         if settings.learns_k and self.preparation.learned:
             settings = settings.but(k=int(self.preparation.learned.k))
-        self.dataset, self.settings = dataset, settings
+        self.dataset, self.settings, self.task = dataset, settings, TASKS[dataset.task]
         self.points = self.preparation.points
         self.usable = self.answerable(self.points, self.preparation.empty)
         if not self.usable.any():
@@ -100,13 +100,13 @@ class Model:
         self.rows = rows[self.usable]
         self.points = self.points if self.usable.all() else self.points[self.usable]
         self.k = settings.fitting(len(self.rows)).k or 1
-        self.classifier = settings.classifier(self.k).fit(self.points, dataset.labels[self.rows])
+        self.estimator = settings.estimator(dataset.task, self.k).fit(self.points, dataset.truth[self.rows])
 
     def voting_by(self, settings: Settings) -> "Model":
         """The same fitted model with another K, weighting, tie rule or balance."""
         other = copy(self)
         other.settings, other.k = settings, settings.fitting(len(self.rows)).k or 1
-        other.classifier = copy(self.classifier).set_params(**settings.classifier(other.k).get_params())
+        other.estimator = copy(self.estimator).set_params(**settings.estimator(self.dataset.task, other.k).get_params())
         return other
 
     @property
@@ -120,20 +120,23 @@ class Model:
     def search(self, points: Floats, empty: Flags, k: int, reduce: Reducer) -> tuple[Flags, tuple[NDArray[Any], ...]]:
         """Which of the prepared points can be answered, and what `reduce` makes of the neighbours of just those."""
         called = self.answerable(points, empty)
-        return called, self.classifier.search(points if called.all() else points[called], k, reduce)
+        return called, self.estimator.search(points if called.all() else points[called], k, reduce)
 
-    def vote(self, points: Floats, empty: Flags, ks: Sequence[int] | None = None) -> Votes:
-        """The vote for every prepared point, at K or at each of `ks`."""
+    def vote(self, points: Floats, empty: Flags, ks: Sequence[int] | None = None) -> Any:
+        """The `Votes` or the `Means` for every prepared point, at K or at each of `ks`."""
         sizes = np.minimum([self.k] if ks is None else ks, len(self.rows))
-        called, arrays = self.search(points, empty, int(sizes.max()), lambda found: self.classifier.tally(found, sizes))
-        return self.widen(called, Votes(*arrays))
+        called, arrays = self.search(points, empty, int(sizes.max()), lambda found: self.estimator.tally(found, sizes))
+        return self.widen(called, arrays)
 
-    def predict(self, values: Floats, rows: Ints | None = None) -> Votes:
+    def predict(self, values: Floats, rows: Ints | None = None) -> Any:
         return self.vote(*self.preparation.apply(values, rows))
 
-    def widen(self, called: Flags, votes: Votes) -> Votes:
-        """Votes with a row for each uncalled query too, and a share for each class that the training rows lack."""
-        present, classes = self.classifier.classes_, len(self.dataset.classes)
+    def widen(self, called: Flags, arrays: Sequence[Any]) -> Any:
+        """A tally with a row for each uncalled query too, and a share for each class that the training rows lack."""
+        if self.dataset.targets is not None:
+            return Means(*(spread_out(called, array, np.nan) for array in arrays))
+        votes = Votes(*arrays)
+        present, classes = self.estimator.classes_, len(self.dataset.classes)
         if called.all() and len(present) == classes:
             return votes
         shares = np.zeros((len(votes.shares), classes))

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from knn_core.analysis.model import UNCALLED
 from knn_core.analysis.scores import Counts, Curve, auc, count, curve, interval, ratio, score
+from knn_core.analysis.tasks import UNCALLED
 from knn_core.support.arrays import Floats, Ints
 from knn_core.support.wording import counted, percent, quoted
 
@@ -161,6 +161,14 @@ class Outcomes:
     def curve_table(self) -> pd.DataFrame:
         present = np.flatnonzero(self.counts.actual).tolist()
         return pd.concat(pd.DataFrame({"class": self.classes[c], **self.curve(c)._asdict()}) for c in present)
+
+    def worst_first(self) -> Ints:
+        """The rows that were called wrongly, the surest first."""
+        wrong = np.flatnonzero((self.predicted != self.truth) & (self.predicted != UNCALLED))
+        return wrong[np.argsort(-self.shares[wrong, self.predicted[wrong]], kind="stable")]
+
+    def about(self, row: int) -> str:
+        return f"is {quoted(self.classes[self.truth[row]])}, and was called {quoted(self.classes[self.predicted[row]])}"
 
     def predictions(self, which: Any = slice(None)) -> pd.DataFrame:
         names = np.array([*self.classes, ""], dtype=object)

@@ -6,12 +6,15 @@ import pandas as pd
 from knn_core.analysis.splits import stratified_sample
 from knn_core.data.dataset import Dataset
 from knn_core.data.selection import feature_scores
-from knn_core.support.wording import counted, percent
+from knn_core.support.wording import counted, percent, quoted
 
 _MOST_LISTED = 10
 
 
 def size_sentence(dataset: Dataset) -> str:
+    if dataset.targets is not None:
+        predicting = f"{quoted(dataset.label)} is a number to predict"
+        return f"{counted(len(dataset), 'row')}, {counted(len(dataset.features), 'feature')}; {predicting}."
     classes = int(np.count_nonzero(dataset.class_sizes))
     return f"{counted(len(dataset), 'row')}, {counted(len(dataset.features), 'feature')}, {counted(classes, 'class')}."
 

@@ -1,22 +1,22 @@
 """A fitted model laid out on a plane, ready to answer for a new point."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from knn_core.analysis.evidence import too_weak
+from knn_core.analysis.calls import too_weak
 from knn_core.analysis.finding import Goal
 from knn_core.analysis.model import Model, why_no_neighbours
 from knn_core.analysis.plane import choose_plane
 from knn_core.analysis.regions import window_around
 from knn_core.analysis.settings import Settings
 from knn_core.analysis.splits import stratified_sample
-from knn_core.classifier import Explanation, KNNClassifier
+from knn_core.classifier import KNNClassifier
 from knn_core.data.dataset import Dataset
 from knn_core.distances import METRICS
-from knn_core.engine.tally import Votes
 from knn_core.support.arrays import Floats, Ints
 from knn_core.support.errors import InputError
 from knn_core.support.limits import MAX_MAGNITUDE
@@ -60,16 +60,17 @@ class Answer:
     model: Model
     encoded: Floats  # imputed, scaled and one-hot: what is drawn
     point: Floats  # what is measured
-    why: Explanation | None
+    why: Any  # an Explanation or an Average; None if it has no neighbours
     refusal: str = ""  # why the point has no neighbours, if it has none
 
-    def call(self, goal: Goal | None) -> int:
-        assert self.why is not None
+    def call(self, goal: Goal | None) -> Any:
+        if goal is None:
+            return self.why.prediction
         shares = np.array([[self.why.votes.get(label, 0) for label in range(len(self.model.dataset.classes))]])
-        return int(goal.calls(np.array([self.why.prediction]), shares)[0]) if goal else self.why.prediction
+        return int(goal.calls(np.array([self.why.prediction]), shares)[0])
 
     def is_weaker_than(self, min_share: float, goal: Goal | None) -> bool:
-        if self.why is None or (goal and self.call(goal) == goal.label):
+        if self.why is None or not min_share or (goal and self.call(goal) == goal.label):
             return False
         return bool(too_weak(max(self.why.votes.values()), min_share))
 
@@ -84,8 +85,13 @@ class Projection:
         )
         self.plane = choose_plane(model, self.encoded, axes)
         self.places = self.plane.project(self.encoded)
-        self.labels: Ints = self.dataset.labels[self.model.rows]
-        self.classes_present = len(self.model.classifier.classes_)
+        self.labels = self.dataset.truth[self.model.rows]
+        self.is_line = self.dataset.targets is not None and len(self.plane.features) == 1
+        if self.is_line:  # the label is drawn upwards
+            self.places[:, 1], across = self.labels, self.plane.units[0]
+            width, height = (span or 1.0 for span in np.ptp(self.places, axis=0))
+            units = np.array([across, across * height / width])
+            self.plane = replace(self.plane, units=units, titles=(self.plane.titles[0], self.dataset.label))
         self.window = window_around(self.places, self.plane.units)
         self.drawn = np.searchsorted(self.model.rows, stratified_sample(self.dataset, MOST_DRAWN, rows=self.model.rows))
 
@@ -116,9 +122,9 @@ class Projection:
         points = model.preparation.embed(encoded)
         if not model.answerable(points, empty)[0]:
             return Answer(model, encoded[0], points[0], None, why_no_neighbours(settings.metric, empty[0]))
-        return Answer(model, encoded[0], points[0], model.classifier.explain(points[0]))
+        return Answer(model, encoded[0], points[0], model.estimator.explain(points[0]))
 
-    def every_k(self, answer: Answer) -> dict[str, Votes]:
+    def every_k(self, answer: Answer) -> dict[str, Any]:
         """The new point's vote at each K from 1, under each metric."""
         settings, rows = answer.model.settings, len(self.model.rows)
         last = rows if rows <= 100 else min(largest_k(rows), (answer.model.k // 50 + 1) * 50)
@@ -137,7 +143,7 @@ class Projection:
 
     @cached_property
     def _screen(self) -> KNNClassifier:
-        return KNNClassifier(1).fit(self.places / self.plane.units, self.labels)
+        return KNNClassifier(1).fit(self.places / self.plane.units, np.zeros(len(self.places)))
 
     @cached_property
     def _spans(self) -> Floats:
@@ -150,7 +156,7 @@ class Projection:
         for name in METRICS:
             if name == own.settings.metric:
                 models[name] = own
-            elif own.points.size <= _EVERY_METRIC_CELLS and not own.settings.is_learned:
+            elif own.points.size <= _EVERY_METRIC_CELLS and not own.settings.is_learned and own.dataset.targets is None:
                 with suppress(InputError):  # such as correlation, on one feature
                     models[name] = Model(self.dataset, own.settings.but(metric=name), preparation=own.preparation)
         return models

@@ -10,7 +10,7 @@ from knn_core.analysis.splits import stratified_sample
 from knn_core.data.dataset import Dataset
 from knn_core.data.scaling import mean_and_deviation
 from knn_core.data.selection import feature_scores
-from knn_core.support.arrays import Flags, Floats, Ints
+from knn_core.support.arrays import Flags, Floats
 from knn_core.support.wording import number
 
 MOST_NEIGHBOURS, MOST_FEATURES = 5, 20
@@ -22,7 +22,7 @@ class Records(NamedTuple):
     features: list[str]  # those that count most first
     own: list[str]
     ids: NDArray[Any]  # this and the rest have an entry for each neighbour
-    labels: Ints
+    labels: NDArray[Any]
     votes: Floats
     distances: Floats
     cells: list[list[str]]
@@ -58,7 +58,7 @@ class RecordFinder:
         points, empty = model.preparation.apply(seen)
         if not model.answerable(points, empty)[0]:
             return None
-        why = model.classifier.explain(points[0])
+        why = model.estimator.explain(points[0])
         leading = np.argsort(-why.weights, kind="stable")[:MOST_NEIGHBOURS]
         rows = model.rows[why.neighbors[leading]]
         theirs, ours = model.dataset.values[np.ix_(rows, self.shown)], seen[0, self.shown]

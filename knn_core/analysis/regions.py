@@ -8,7 +8,7 @@ from knn_core.analysis.decision_map import UNSURE, vote_on_grid
 from knn_core.analysis.model import Model
 from knn_core.analysis.plane import Plane
 from knn_core.distances import METRICS, hamming, minkowski
-from knn_core.support.arrays import Floats, Ints
+from knn_core.support.arrays import Floats
 
 Window = tuple[float, ...]  # left, right, bottom, top
 
@@ -44,23 +44,37 @@ def grid_over(window: Window, units: Floats, cells: float) -> tuple[Floats, Floa
     return np.linspace(left, right, 2 * across + 1)[1::2], np.linspace(top, bottom, 2 * down + 1)[1::2]
 
 
-def shading(model: Model, plane: Plane, point: Floats, window: Window, effort: float = 1.0) -> tuple[Ints, Floats]:
-    """The winning class and its vote share over the slice through `point`, as fine as is quick to work out."""
+def shading(model: Model, plane: Plane, point: Floats, window: Window, effort: float = 1.0) -> tuple[Any, Any]:
+    """The winning class and its share, or the mean, over the slice through `point`, as fine as is quick to get."""
     (rows, width), formula = model.points.shape, METRICS[model.settings.metric].formula
     scan = 15 * rows if formula is hamming else 0 if width <= 3 else rows * width / 80
     nanoseconds = 130 + 8 * width + scan + model.k * (13 + width / 4 + (20 * width if formula is minkowski else 0))
+    effort *= 1.0 if model.dataset.targets is None else 0.5  # no tile can be filled unseen, and colours blend
     cells = np.clip(_MAP_NANOSECONDS / nanoseconds, *_MAP_CELLS) * effort
     xs, ys = grid_over(window, plane.units, min(cells, _GRID_NUMBERS / width, 100 * _MAP_NANOSECONDS / nanoseconds))
-    classifier = model.classifier
+    if model.dataset.targets is not None:
+        return _means_at(model, plane, point, np.stack(np.meshgrid(xs, ys), axis=-1)), None
+    estimator = model.estimator
     winners, shares = vote_on_grid(
-        classifier,
+        estimator,
         xs,
         ys,
         lambda places: model.preparation.embed(plane.shift(point, places)),
         shares=True,
         straight=not model.settings.is_learned,
     )
-    return np.where(winners == UNSURE, UNSURE, classifier.classes_[winners]), shares
+    return np.where(winners == UNSURE, UNSURE, estimator.classes_[winners]), shares
+
+
+def fitted_curve(model: Model, plane: Plane, point: Floats, window: Window) -> tuple[Floats, Floats]:
+    """The mean along a single feature, about once for every two pixels."""
+    xs = np.linspace(window[0], window[1], 600)
+    return xs, _means_at(model, plane, point, np.column_stack([xs, 0 * xs]))
+
+
+def _means_at(model: Model, plane: Plane, point: Floats, places: Floats) -> Floats:
+    points = model.preparation.embed(plane.shift(point, places.reshape(-1, 2)))
+    return model.vote(points, np.zeros(len(points), dtype=bool)).answers.reshape(places.shape[:-1])
 
 
 def unit_ball(model: Model, plane: Plane) -> Floats | None:
@@ -71,7 +85,7 @@ def unit_ball(model: Model, plane: Plane) -> Floats | None:
     angles = np.radians(np.arange(0, 360, 3))
     rays, size = np.column_stack([np.cos(angles), np.sin(angles)]), float(np.ptp(model.points[:100])) or 1.0
     start = model.points[0] if metric.noise else np.zeros(model.points.shape[1])
-    lengths = model.classifier.distances_from(start, start + size * rays @ plane.directions) / size
+    lengths = model.estimator.distances_from(start, start + size * rays @ plane.directions) / size
     # Along a direction that the metric ignores, the ball has no end.
     return rays / np.maximum(lengths, 1e-3 * (lengths.max() or 1.0))[:, None] * plane.units
 
@@ -85,5 +99,5 @@ def region_within(model: Model, plane: Plane, point: Floats, radius: float, wind
     grid, point = model.preparation.embed(grid), model.preparation.embed(point[None])[0]
     measured, depths = model.answerable(grid, np.zeros(len(grid), dtype=bool)), np.full(len(grid), -1.0)
     with np.errstate(over="ignore"):
-        depths[measured] = 1 + 1e-9 - model.classifier.distances_from(point, grid[measured]) / max(radius, 1e-300)
+        depths[measured] = 1 + 1e-9 - model.estimator.distances_from(point, grid[measured]) / max(radius, 1e-300)
     return depths.clip(-1, 1).reshape(len(ys), -1)

@@ -1,4 +1,4 @@
-"""Scores. Each takes counts by class along the last axis, so one call scores a whole sweep."""
+"""Scores. Each takes sums for many settings at once, so one call scores a whole sweep."""
 
 import math
 from typing import Any, NamedTuple
@@ -7,18 +7,43 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knn_core.support.arrays import Flags, Floats, Ints
-from knn_core.support.wording import percent
+from knn_core.support.wording import number, percent
 
-SCORES = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "macro_f1": "Macro F1", "mcc": "MCC"}
-TUNING_SCORES = SCORES | {"auc": "AUC"}
+SCORES = {
+    "accuracy": "Accuracy",
+    "balanced_accuracy": "Balanced accuracy",
+    "macro_f1": "Macro F1",
+    "mcc": "MCC",
+    "auc": "AUC",
+    "r2": "R²",
+    "rmse": "RMSE",
+    "mae": "MAE",
+}
+SHARES = ("accuracy", "balanced_accuracy", "macro_f1")  # these are shown as percentages
+ERRORS = ("rmse", "mae")  # these are in the label's units, and less is better
 
 
-def shown_score(name: str, value: float) -> str:
-    return f"{value:.3f}" if name in ("mcc", "auc") else percent(value)
+def shown_score(name: str, value: float, decimals: int = 3) -> str:
+    if name in ERRORS:
+        return number(value, decimals + 1)
+    return percent(value, decimals - 2) if name in SHARES else f"{round(value, decimals) + 0.0:.{decimals}f}"
+
+
+def headline(scores: dict[str, float]) -> tuple[str, float]:
+    """Accuracy or R², whichever these scores have."""
+    return next(iter(scores.items()))
+
+
+def claim(name: str, value: float, decimals: int = 3) -> str:
+    return ("" if name in SHARES else f"an {SCORES[name]} of ") + shown_score(name, value, decimals)
+
+
+def in_a_sentence(name: str) -> str:
+    return SCORES[name] if name not in SHARES else SCORES[name][0].lower() + SCORES[name][1:]
 
 
 def shown_scores(scores: dict[str, float]) -> dict[str, str]:
-    return {TUNING_SCORES[name]: shown_score(name, value) for name, value in scores.items()}
+    return {SCORES[name]: shown_score(name, value) for name, value in scores.items()}
 
 
 class Counts(NamedTuple):
@@ -64,6 +89,20 @@ def score(counts: Counts) -> dict[str, Floats]:
         "macro_f1": ratio(2 * right, actual + predicted).sum(-1) / (actual + predicted > 0).sum(-1),
         "mcc": ratio(hits * rows - chance, np.sqrt(variety)),
     }
+
+
+def sum_errors(truth: Floats, predicted: Floats, mean: float) -> Floats:
+    """Sums for predictions of shape (rows, settings). A row that is uncalled counts as if given the `mean`."""
+    errors, centred = np.nan_to_num(predicted, nan=mean) - truth[:, None], truth - mean
+    sums = (len(truth), np.abs(errors).sum(axis=0), (errors**2).sum(axis=0), centred.sum(), centred @ centred)
+    return np.array(np.broadcast_arrays(*sums))
+
+
+def score_errors(sums: Floats) -> dict[str, Floats]:
+    rows, absolute, squared, total, squares = sums
+    spread = squares - total**2 / rows
+    r2 = np.where(spread > 1e-12 * squares, 1 - ratio(squared, spread), squared == 0)
+    return {"r2": r2, "rmse": np.sqrt(squared / rows), "mae": absolute / rows}
 
 
 def interval(right: Flags, groups: Ints | None = None) -> tuple[float, float]:
@@ -120,9 +159,12 @@ def auc(truth: Ints, shares: Floats) -> float:
     )
 
 
-def paired_margin(gaps: Floats, groups: Ints | None) -> float:
-    """The 95% margin of the mean of two models' differences, row by row. A group's rows count as one observation."""
+def paired_margin(gaps: Floats, groups: Ints | None, least: float = 1) -> float:
+    """The 95% margin of the mean of two models' differences, row by row. A group's rows count as one observation.
+
+    A difference of at `least` one whole row is needed, where rows are right or wrong.
+    """
     sums = np.bincount(np.arange(len(gaps)) if groups is None else groups, gaps - gaps.mean())
     count = len(gaps) if groups is None else len(np.unique(groups))
     student = 1.96 + 2.4 / (count - 1) + 5 / (count - 1) ** 2 if count > 2 else 13  # close to Student's t
-    return float(student * np.sqrt(sums @ sums * count / max(1, count - 1)) + 1) / len(gaps)
+    return float(student * np.sqrt(sums @ sums * count / max(1, count - 1)) + least) / len(gaps)

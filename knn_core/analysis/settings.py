@@ -1,10 +1,10 @@
 """Every choice that shapes a model, and the sets of choices that a sweep tries."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from knn_core.analysis.scores import TUNING_SCORES
-from knn_core.classifier import KNNClassifier
+from knn_core.analysis.scores import SCORES
+from knn_core.analysis.tasks import TASKS
 from knn_core.data.dataset import Dataset
 from knn_core.data.scaling import SCALINGS
 from knn_core.data.selection import RANKINGS
@@ -81,8 +81,9 @@ class Settings:
     def transformed(self, values: Floats, dataset: Dataset) -> Floats:
         return transformed(values, dataset, self.transform, self.clip)
 
-    def classifier(self, k: int) -> KNNClassifier:
-        return KNNClassifier(k, self.metric, self.p, self.weights, self.ties, self.balance)
+    def estimator(self, task: str, k: int) -> Any:
+        kind = TASKS[task].estimator
+        return kind(**{field.name: getattr(self, field.name) for field in fields(kind)} | {"k": k})
 
     def describe(self) -> str:
         """The settings in a line of plain words, leaving out those at their usual values."""
@@ -116,12 +117,18 @@ class Grid:
     def __post_init__(self) -> None:
         as_ks(self.ks)
         as_ks([self.steady or 1])
-        check_choice("score", self.score, TUNING_SCORES)
+        check_choice("score", self.score, SCORES)
         if not 0 <= self.leeway <= 10:
             raise InputError("The leeway must be from 0 to 10 standard errors.")
         for name, values in self.swept.items():
             for value in values:
                 Settings(**{name: value})
+
+    def suiting(self, dataset: Dataset) -> "Grid":
+        """Left at its default, the score is the headline one for this kind of label."""
+        scores = TASKS[dataset.task].scores
+        check_choice(f"For {dataset.task}, the score", scores[0] if self.score == Grid.score else self.score, scores)
+        return self if self.score in scores else replace(self, score=scores[0])
 
     def after(self, earlier: "Grid") -> "Grid":
         """With all that an earlier sweep tried, too."""
@@ -154,6 +161,8 @@ def automatic(dataset: Dataset) -> Settings:
 def automatic_k(settings: Settings, dataset: Dataset) -> Grid:
     """Copies take up seats together, so K goes in steps of their number."""
     ks = dict.fromkeys(round(k * dataset.copies) for k in Grid.ks)
+    if dataset.targets is not None:
+        return Grid(tuple(ks), score="r2", leeway=0.1)
     # Beyond the rows that a main class has in a fold, even its clearest calls would look weak.
     sizes = dataset.class_sizes[dataset.class_sizes >= dataset.class_sizes.max() / 4]
     score = "balanced_accuracy" if settings.balance else "accuracy"

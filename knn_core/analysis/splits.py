@@ -103,7 +103,7 @@ def make_folds(dataset: Dataset, split: Split, seed: int, rows: Ints | None = No
         if count < len(rows)
         else np.bincount(dataset.labels[rows])
     )
-    if split.kind == "folds" and (smallest := sizes[sizes > 1].min(initial=folds)) < folds:
+    if split.kind == "folds" and dataset.targets is None and (smallest := sizes[sizes > 1].min(initial=folds)) < folds:
         folds = int(smallest)
         name = dataset.classes[int(np.argmax(sizes == smallest))]
         notes.append(f"Class {quoted(name)} has only {folds} {what}, so there are {folds} folds instead of {asked}.")

@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from knn_core.analysis.model import UNCALLED, Model, prepare, spread_out
-from knn_core.analysis.scores import SCORES, Counts, auc, count, score
+from knn_core.analysis.model import Model, prepare, spread_out
+from knn_core.analysis.scores import ERRORS, auc
 from knn_core.analysis.settings import Grid, Settings
 from knn_core.analysis.splits import Folds, Split, given_folds, make_folds, stratified_sample
-from knn_core.data.dataset import Dataset
+from knn_core.analysis.tasks import TASKS, Task
+from knn_core.data.dataset import CLASSES, Dataset, banded
 from knn_core.data.prepare import Preparation
 from knn_core.distances import METRICS
 from knn_core.engine.index import Reducer
@@ -23,7 +25,7 @@ from knn_core.engine.tally import NO_BITS
 from knn_core.support import progress
 from knn_core.support.arrays import Flags, Floats, Ints
 from knn_core.support.errors import InputError
-from knn_core.support.inputs import as_classes, as_rows, column_names
+from knn_core.support.inputs import as_classes, as_numbers, as_rows, check_choice, column_names
 
 Columns = dict[str, Any]  # a part of the table of results
 
@@ -51,6 +53,7 @@ def sweep(
     ties: str = "fair",
     balance: bool = False,
     top_features: int | None = None,
+    task: str = CLASSES,
 ) -> pd.DataFrame:
     """A row of cross-validated scores for each setting, pooled over all held-out rows.
 
@@ -58,9 +61,14 @@ def sweep(
     each fold. A K larger than a fold's training rows is left out.
     """
     values = as_rows(X)
-    classes, labels = as_classes(y, len(values))
+    check_choice("task", task, TASKS)
+    if task == CLASSES:
+        classes, labels = as_classes(y, len(values))
+        truth: dict[str, Any] = {"labels": labels, "classes": tuple(map(str, classes))}
+    else:
+        truth = banded(as_numbers(y, len(values)))
     features = tuple(map(str, column_names(X) or range(values.shape[1])))
-    dataset = Dataset("", values, features, labels, tuple(map(str, classes)))
+    dataset = Dataset("", values, features, **truth)
     if isinstance(folds, Integral):
         plan = make_folds(dataset, Split("folds", int(folds)), seed)
     elif isinstance(folds, str) and folds == "loo":
@@ -115,7 +123,7 @@ def sweep_parts(
         preparation = prepare(dataset, settings.but(scale=scale, top_features=top), train)
         return train, preparation, test[tested[test]], preparation.apply(dataset.values, test[tested[test]])
 
-    def fold_counts(variant: Settings) -> Iterator[Counts]:
+    def fold_counts(variant: Settings) -> Iterator[NDArray[Any]]:
         shares.clear()
         if folds.one_row_each and _learns_nothing(dataset, variant) and grid.score != "auc":
             yield _leave_one_out(Model(dataset, variant, folds.rows), voting)
@@ -134,7 +142,7 @@ def sweep_parts(
     for number, variant in enumerate(variants):
         try:
             with progress.step(number, len(variants)):
-                scores = _pooled(fold_counts(variant), spread=not folds.one_row_each)
+                scores = _pooled(TASKS[dataset.task], fold_counts(variant), spread=not folds.one_row_each)
                 if shares:
                     truth, pooled = map(np.concatenate, zip(*shares, strict=True))
                     scores["auc"] = np.array([auc(truth, each) for each in pooled.transpose(1, 0, 2)])
@@ -160,8 +168,9 @@ def sweep_parts(
 def best_row(table: pd.DataFrame | Columns, grid: Grid) -> int:
     """The position of the best setting. Among equals the largest K up to `grid.steady` wins, as the steadiest."""
     scores, rows = np.asarray(table[grid.score]), np.asarray(table["rows"])[0]
+    scores = -scores if grid.score in ERRORS else scores
     peak = scores.max()
-    near = scores >= peak - grid.leeway * math.sqrt(abs(peak * (1 - peak)) / rows) - 1e-12
+    near = scores >= peak - grid.leeway * math.sqrt(abs(peak * (1 - peak)) / rows) - 1e-12 * abs(peak)
     ks = np.asarray(table["k"])
     return int(np.lexsort((-scores, np.where(ks > (grid.steady or np.inf), ks, -ks), ~near))[0])
 
@@ -172,50 +181,55 @@ def settings_at(table: pd.DataFrame | Columns, row: int, settings: Settings) -> 
     return settings.but(k=int(k), metric=str(metric), weights=str(weights), scale=str(scale), top_features=top)
 
 
-def _pooled(each_fold: Iterable[Counts], spread: bool) -> Columns:
+def _pooled(task: Task, each_fold: Iterable[NDArray[Any]], spread: bool) -> Columns:
     total: Any = 0
     by_fold = []
     for counts in each_fold:
-        total = total + np.array(counts)
+        total = total + counts
         if spread:
-            by_fold.append(score(counts))
-    columns: Columns = score(Counts(*total))
-    for name in SCORES:
+            by_fold.append(task.score(counts))
+    columns: Columns = task.score(total)
+    rows = columns.pop("rows").astype(np.int64)
+    for name in [*columns]:
         several = len(by_fold) > 1
         columns[f"{name}_sd"] = (
             np.std([each[name] for each in by_fold], axis=0, ddof=1) if several else columns[name] * np.nan
         )
-    return columns | {"rows": total[2].sum(axis=-1).astype(np.int64)}
+    return columns | {"rows": rows}
 
 
 def _every_vote(model: Model, voting: _Voting) -> tuple[int, Reducer]:
-    """How many neighbours to find, and how to turn them into the winner for each weighting and K."""
-    classifier, sizes = model.classifier, np.minimum(voting.ks, len(model.rows))
-    bits = 1 << classifier.classes_ if voting.sharing and len(model.dataset.classes) < 63 else NO_BITS
+    """How many neighbours to find, and how to turn them into the answer for each weighting and K."""
+    estimator, sizes = model.estimator, np.minimum(voting.ks, len(model.rows))
+    if model.dataset.targets is not None:
+        return int(sizes[-1]), lambda found: (
+            np.hstack([estimator.tally(found, sizes, weights).answers for weights in voting.weightings]),
+        )
+    bits = 1 << estimator.classes_ if voting.sharing and len(model.dataset.classes) < 63 else NO_BITS
 
     def winners(found: Neighbours) -> tuple[Any]:
-        each = np.hstack([classifier.tally(found, sizes, weights, bits).winners for weights in voting.weightings])
-        whole = len(classifier.classes_) == len(model.dataset.classes)
-        return (each if whole else np.where(each < 0, each, classifier.classes_[np.maximum(each, 0)]),)
+        each = np.hstack([estimator.tally(found, sizes, weights, bits).winners for weights in voting.weightings])
+        whole = len(estimator.classes_) == len(model.dataset.classes)
+        return (each if whole else np.where(each < 0, each, estimator.classes_[np.maximum(each, 0)]),)
 
     return int(sizes[-1]), winners
 
 
-def _count(model: Model, rows: Ints, points: tuple[Floats, Flags], voting: _Voting) -> Counts:
+def _count(model: Model, rows: Ints, points: tuple[Floats, Flags], voting: _Voting) -> NDArray[Any]:
     called, (winners,) = model.search(*points, *_every_vote(model, voting))
-    return count(model.dataset.labels[rows], spread_out(called, winners, UNCALLED), len(model.dataset.classes))
+    return model.task.sums(model.dataset, rows, spread_out(called, winners, model.task.uncalled))
 
 
 def _shares(model: Model, points: tuple[Floats, Flags], voting: _Voting) -> Floats:
     """Of shape (rows, settings, classes)."""
-    classifier, sizes = model.classifier, np.minimum(voting.ks, len(model.rows))
+    estimator, sizes = model.estimator, np.minimum(voting.ks, len(model.rows))
 
     def every_share(found: Neighbours) -> tuple[Any]:
         shares = np.zeros(
             (len(found.rows), len(voting.weightings) * len(sizes), len(model.dataset.classes)), np.float32
         )
         for place, (weights, k) in enumerate(product(voting.weightings, sizes)):
-            shares[:, place, classifier.classes_] = classifier.tally(found, np.array([k]), weights).shares
+            shares[:, place, estimator.classes_] = estimator.tally(found, np.array([k]), weights).shares
         return (shares,)
 
     called, (shares,) = model.search(*points, int(sizes[-1]), every_share)
@@ -225,7 +239,7 @@ def _shares(model: Model, points: tuple[Floats, Flags], voting: _Voting) -> Floa
 def _training_scores(model: Model, voting: _Voting) -> Columns:
     rows = stratified_sample(model.dataset, _TRAINING_SAMPLE, rows=model.rows)
     counts = _count(model, rows, model.preparation.apply(model.dataset.values, rows), voting)
-    return {f"training_{name}": values for name, values in score(counts).items()}
+    return {f"training_{name}": values for name, values in model.task.score(counts).items() if name != "rows"}
 
 
 def _learns_nothing(dataset: Dataset, settings: Settings) -> bool:
@@ -236,6 +250,6 @@ def _learns_nothing(dataset: Dataset, settings: Settings) -> bool:
     return not METRICS[settings.metric].undefined(dataset.values).any()
 
 
-def _leave_one_out(model: Model, voting: _Voting) -> Counts:
-    (winners,) = model.classifier.search_own(np.arange(len(model.rows)), *_every_vote(model, voting))
-    return count(model.dataset.labels[model.rows], winners, len(model.dataset.classes))
+def _leave_one_out(model: Model, voting: _Voting) -> NDArray[Any]:
+    (winners,) = model.estimator.search_own(np.arange(len(model.rows)), *_every_vote(model, voting))
+    return model.task.sums(model.dataset, model.rows, winners)

@@ -2,19 +2,20 @@
 
 import io
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
-from knn_core.analysis.scores import TUNING_SCORES
+from knn_core.analysis.scores import SCORES
 from knn_core.analysis.settings import Grid
 from knn_core.cli import printing
 from knn_core.cli.launcher import launch
 from knn_core.cli.options import (
     min_share_option,
     model_options,
-    one_table,
+    prediction_options,
     project_from,
     second_table_options,
     split_option,
@@ -24,6 +25,7 @@ from knn_core.cli.options import (
 )
 from knn_core.output import saving
 from knn_core.output.records import workbook
+from knn_core.project.classification import Classification
 from knn_core.project.comparison import compare
 from knn_core.project.options import SECOND_TABLES, Options
 from knn_core.project.project import Project
@@ -98,7 +100,7 @@ def inspect(as_json: bool, **options: Any) -> None:
 @model_options
 @split_option
 @click.option("--max-k", type=click.IntRange(1, 10_000), default=50, metavar="N", help="The largest K to try. [50]")
-@click.option("--score", type=click.Choice(list(TUNING_SCORES)), default="accuracy", help="What to rank by. [accuracy]")
+@click.option("--score", type=click.Choice(list(SCORES)), default=Grid.score, help="What to rank by. [accuracy, r2]")
 @click.option("--full", is_flag=True, help=f"Use every row, even beyond {TUNING_SAMPLE:,}.")
 @click.option("-o", "--output", metavar="NAME.knnlab", help="Also save a project with the best settings.")
 def tune(as_json: bool, max_k: int, score: str, full: bool, output: str | None, **options: Any) -> None:
@@ -125,7 +127,7 @@ def tune(as_json: bool, max_k: int, score: str, full: bool, output: str | None, 
         _save(project.adopting(tuning.settings, grid), output)
     luck = "The best of many scores is partly luck; `knn-lab evaluate` with automatic K allows for that."
     printing.say_notes([*tuning.notes, luck])
-    table = tuning.ranked(score).dropna(axis=1, how="all")
+    table = tuning.ranked().dropna(axis=1, how="all")
     if as_json:
         printing.say_json(printing.records(table))
     else:
@@ -145,7 +147,7 @@ def tune(as_json: bool, max_k: int, score: str, full: bool, output: str | None, 
 @click.option("--report", metavar="OUT.html", help="Also write a self-contained report.")
 @click.option("--compare", "comparing", is_flag=True, help="Also score textbook KNN, a linear model and a forest.")
 def evaluate(as_json: bool, report: str | None, comparing: bool, **options: Any) -> None:
-    """Score the classifier on rows that it has not seen."""
+    """Score the model on rows that it has not seen."""
     if report is not None:
         export.check_output(report, (".html", ".htm"), _inputs(options))
     project = project_from(options, **{"folds": None} if options["test"] else {})
@@ -168,18 +170,23 @@ def evaluate(as_json: bool, report: str | None, comparing: bool, **options: Any)
 
 
 @commands.command()
-@one_table
-@table_options
-@click.argument("new", required=False)
-@model_options
-@second_table_options
-@min_share_option
-@click.option("-o", "--output", metavar="OUT", help="A .csv, .tsv or .xlsx file. [CSV on standard output]")
-def classify(as_json: bool, output: str | None, **options: Any) -> None:
+@prediction_options
+def classify(**options: Any) -> None:
     """Predict the class of each row of NEW or, without NEW, of each row of TABLE whose label is blank."""
+    _predict(Project.classify, **options)
+
+
+@commands.command()
+@prediction_options
+def predict(**options: Any) -> None:
+    """Predict a number with its 90% interval, or a class, by the kind of label. Otherwise the same as classify."""
+    _predict(Project.predict, **options)
+
+
+def _predict(job: Callable[[Project], Classification], as_json: bool, output: str | None, **options: Any) -> None:
     if (output := None if output == "-" else output) is not None:
         export.check_output(output, (".csv", ".tsv", ".txt", ".xlsx"), _inputs(options))
-    result = project_from(options).classify()
+    result = job(project_from(options))
     if output is not None:
         suffix = Path(output).suffix.lower()
         content = workbook(result) if suffix == ".xlsx" else export.csv_file(result.table, "\t" * (suffix == ".tsv"))

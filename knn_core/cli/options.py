@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from knn_core.analysis.settings import CHOICES, Settings
+from knn_core.analysis.tasks import TASKS
 from knn_core.project.options import SECOND_TABLES, Options
 from knn_core.project.project import Project
 from knn_core.support.errors import InputError
@@ -49,10 +50,10 @@ def _reading_options(prefix: str = "") -> Callable[[Any], Any]:
     )
 
 
-one_table = click.argument("table")
 tables = click.argument("table", nargs=-1, required=True)  # several are a file of counts for each sample
 table_options = _together(
-    click.option("--label", metavar="COL", help="The class column. [guessed]"),
+    click.option("--label", metavar="COL", help="The column to predict. [guessed]"),
+    click.option("--task", type=click.Choice(list(TASKS)), help="The kind of label. [guessed]"),
     click.option("--features", metavar="A,B", multiple=True, help="Use only these columns."),
     click.option("--ignore", metavar="A,B", multiple=True, help="Leave these columns out."),
     click.option("--keep", metavar="A,B", multiple=True, help="Put back columns that would be left out."),
@@ -97,6 +98,15 @@ model_options = _together(
 second_table_options = _reading_options("new-")
 min_share_option = click.option(
     "--min-share", type=click.FloatRange(0, 1), help="Leave a row uncalled below this vote share."
+)
+prediction_options = _together(
+    click.argument("table"),
+    click.argument("new", required=False),
+    table_options,
+    model_options,
+    second_table_options,
+    min_share_option,
+    click.option("-o", "--output", metavar="OUT", help="A .csv, .tsv or .xlsx file. [CSV on standard output]"),
 )
 split_option = click.option("--folds", metavar="N|loo|holdout", help="How rows are held out. [5]")
 

@@ -11,13 +11,16 @@ from typing import Any
 import click
 import pandas as pd
 
+from knn_core.analysis.outcomes import Outcomes
+from knn_core.analysis.residuals import Residuals
 from knn_core.analysis.scores import shown_scores
+from knn_core.data.dataset import NUMBERS
 from knn_core.output import saving
 from knn_core.project.comparison import Comparison
 from knn_core.project.evaluation import Evaluation
 from knn_core.project.project import Project
 from knn_core.support import progress
-from knn_core.support.wording import listed
+from knn_core.support.wording import listed, number
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a file's text must not steer the terminal
 _MOST_CLASSES = 20  # in a printed confusion matrix
@@ -65,7 +68,10 @@ def inspection(project: Project) -> dict[str, Any]:
     return {
         "rows": len(dataset),
         "label": dataset.label,
-        "classes": dict(zip(dataset.classes, dataset.class_sizes.tolist(), strict=True)),
+        "task": dataset.task,
+        "classes": dict(zip(dataset.classes, dataset.class_sizes.tolist(), strict=True))
+        if dataset.targets is None
+        else {},
         "numeric": list(dataset.numeric),
         "categorical": list(dataset.categories),
         "ordered": {name: list(levels) for name, levels in dataset.spellings.items() if name not in dataset.categories},
@@ -83,6 +89,8 @@ def say_inspection(project: Project) -> None:
         "Read as": files and files.loaded.table.describe(),
         "Rows": f"{facts['rows']:,}",
         "Label": facts["label"] + (" (guessed)" if files and not files.choices.label else ""),
+        "Numbers": facts["task"] == NUMBERS
+        and f"{number(project.dataset.truth.min())} to {number(project.dataset.truth.max())}",
         "Classes": listed([f"{name} ({size:,})" for name, size in facts["classes"].items()], 30),
         "Numeric": listed(facts["numeric"], 30),
         "Categorical": listed(facts["categorical"], 30),
@@ -101,7 +109,7 @@ def scores(evaluation: Evaluation) -> dict[str, Any]:
     outcomes = evaluation.outcomes
     return {
         **outcomes.scores,
-        "brier": outcomes.brier,
+        **({"guessing": outcomes.guessing} if isinstance(outcomes, Residuals) else _about_classes(outcomes)),
         "verdict": evaluation.verdict,
         "interval": outcomes.interval,
         "baseline": outcomes.baseline,
@@ -109,16 +117,22 @@ def scores(evaluation: Evaluation) -> dict[str, Any]:
         "nested": bool(evaluation.nesting),
         "method": evaluation.method,
         "rows": len(outcomes.truth),
-        "classes": outcomes.classes,
-        "confusion": outcomes.confusion.tolist(),
-        "by_class": records(outcomes.by_class()),
         "notes": [*map(str, evaluation.notes), *filter(None, [evaluation.nesting])],
     }
+
+
+def _about_classes(outcomes: Outcomes) -> dict[str, Any]:
+    tables = {"confusion": outcomes.confusion.tolist(), "by_class": records(outcomes.by_class())}
+    return {"brier": outcomes.brier, "classes": outcomes.classes, **tables}
 
 
 def say_scores(evaluation: Evaluation) -> None:
     outcomes = evaluation.outcomes
     say(f"{evaluation.verdict}\n\nMethod:   {evaluation.method}\nSettings: {evaluation.settings.describe()}\n")
+    if isinstance(outcomes, Residuals):
+        both = {"KNN": shown_scores(outcomes.scores), "always the mean": shown_scores(outcomes.guessing)}
+        say(pd.DataFrame(both).to_string())
+        return
     for title, text in shown_scores(outcomes.scores).items():
         say(f"{title:<18} {text}")
     say("\n" + outcomes.by_class().to_string(index=False, float_format="{:.3f}".format))

@@ -14,9 +14,12 @@ from knn_core.data.keys import Keys, keys_of_rows
 from knn_core.data.schema import Schema
 from knn_core.support.arrays import Flags, Floats, Ints
 from knn_core.support.notes import Note
+from knn_core.support.wording import number
 
 UNSEEN = -1.0  # the code of a category that the training file never had
-_BY_ROW = ("values", "labels", "ids", "groups", "subjects", "tested")
+CLASSES, NUMBERS = "classes", "numbers"  # the kinds of label
+_MOST_BANDS = 4
+_BY_ROW = ("values", "labels", "targets", "ids", "groups", "subjects", "tested")
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +28,9 @@ class Dataset:
 
     `values` is (rows, features), with NaN where a cell is missing. A categorical feature holds
     positions in `categories[feature]`, and `labels` holds positions in `classes`.
+
+    A label that is a number is in `targets`. `labels` and `classes` are then bands of it, from low to high, by which
+    rows are dealt to folds and checked for leaks. No model learns from those.
     """
 
     name: str
@@ -46,6 +52,25 @@ class Dataset:
     serials: Ints | None = None  # where each row stood before any were taken out
     id_column: str | None = None
     read_as: Schema | None = None  # if it came from a file
+    targets: Floats | None = None
+
+    @property
+    def task(self) -> str:
+        return CLASSES if self.targets is None else NUMBERS
+
+    @property
+    def truth(self) -> NDArray[Any]:
+        """What a model is to answer for each row."""
+        return self.labels if self.targets is None else self.targets
+
+    def spelled(self, answer: Any, digits: int = 4) -> str:
+        return self.classes[answer] if self.targets is None else number(answer, digits)
+
+    @cached_property
+    def span(self) -> tuple[float, float]:
+        """The range that holds nearly all of a numeric label's values."""
+        low, high = np.percentile(self.truth, [1, 99], method="nearest") if len(self) else (0, 1)
+        return (float(low), float(high)) if low < high else (float(self.truth.min()), float(self.truth.max()))
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -56,7 +81,7 @@ class Dataset:
         names = (self.name, self.features, self.classes, self.label, sorted(self.categories.items()), self.group)
         ids = None if self.ids is None else self.ids.tolist()
         digest = hashlib.sha256(repr((names, ids)).encode())
-        for array in (self.values, self.labels, self.groups, self.tested, self.serials):
+        for array in (self.values, self.truth, self.groups, self.tested, self.serials):
             if array is not None:
                 digest.update(np.ascontiguousarray(array).reshape(-1).data)
         return digest.hexdigest()
@@ -125,7 +150,9 @@ class Dataset:
         for name, categories in self.spellings.items():
             frame[name] = np.array([*categories, ""], dtype=object)[frame[name].fillna(UNSEEN).to_numpy(int)]
         if values is None:
-            frame[self.label] = np.array(self.classes, dtype=object)[self.labels]
+            frame[self.label] = (
+                np.array(self.classes, dtype=object)[self.labels] if self.targets is None else self.targets
+            )
         return frame
 
     def corner(self, rows: int, features: int) -> pd.DataFrame:
@@ -140,7 +167,9 @@ class NewRows:
     values: Floats
     original: pd.DataFrame  # the user's columns as they came, to be written back beside the predictions
     ids: NDArray[Any]
-    labels: NDArray[Any] | None = None  # class names as the training file spells them; "" where blank
+    labels: NDArray[Any] | None = (
+        None  # class names as the training file spells them, "" where blank; or numbers, and NaN
+    )
     notes: tuple[Note, ...] = ()
     subjects: NDArray[Any] | None = None  # as in a Dataset
     marks: tuple[str, str] = (",", ".")  # the separator and the decimal mark to write them back with
@@ -148,6 +177,17 @@ class NewRows:
     @classmethod
     def typed(cls, dataset: Dataset, values: Floats) -> "NewRows":
         return cls(values[None], dataset.frame(values[None]), np.array([1]))
+
+
+def banded(targets: Floats) -> dict[str, Any]:
+    """The fields of a Dataset whose label is these numbers."""
+    count = int(np.clip(len(targets) // 10, 1, _MOST_BANDS))
+    edges = np.sort(targets)[np.arange(1, count) * len(targets) // count]
+    # Rows at an edge get a band of their own if they are many, as the zeros of a label that is mostly 0 are.
+    crowded = [edge for edge in edges if np.sum(targets == edge) > len(targets) / count]
+    places = np.searchsorted(edges, targets, "right") + np.searchsorted(crowded, targets, "left")
+    bands, labels = np.unique(places, return_inverse=True)
+    return {"targets": targets, "labels": labels.astype(np.int64), "classes": tuple(map(str, range(len(bands))))}
 
 
 def sorted_names(names: Iterable[str]) -> tuple[str, ...]:

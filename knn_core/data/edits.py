@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from knn_core.data.dataset import Dataset
+from knn_core.data.dataset import Dataset, banded
 from knn_core.support.errors import InputError
-from knn_core.support.limits import MAX_EDITED_POINTS, MAX_MAGNITUDE
+from knn_core.support.limits import MAX_EDITED_POINTS, MAX_LABEL, MAX_MAGNITUDE
 
 KINDS = ("add", "move", "relabel", "erase")
 
@@ -38,7 +38,7 @@ def edit_from(given: Any) -> Edit:
 
 def is_flat(dataset: Dataset) -> bool:
     """Whether a place on the plot says everything about a row."""
-    return len(dataset.features) == len(dataset.numeric) == 2
+    return len(dataset.features) == len(dataset.numeric) == (2 if dataset.targets is None else 1)
 
 
 def apply_edits(dataset: Dataset, edits: Sequence[Edit]) -> Dataset:
@@ -47,18 +47,21 @@ def apply_edits(dataset: Dataset, edits: Sequence[Edit]) -> Dataset:
     if sum(max(1, len(edit.rows), len(edit.points) // 2) for edit in edits) > MAX_EDITED_POINTS:
         raise InputError(f"A scene holds at most {MAX_EDITED_POINTS:,} edited points. Download the data to keep it.")
     count, added = len(dataset), sum(len(edit.points) // 2 for edit in edits if edit.kind == "add")
-    values, labels = np.pad(dataset.values, ((0, added), (0, 0))), np.pad(dataset.labels, (0, added))
+    values, labels = np.pad(dataset.values, ((0, added), (0, 0))), np.pad(dataset.truth, (0, added))
     kept = np.ones(count + added, dtype=bool)
     for edit in edits:
         rows, placed = list(edit.rows), edit.kind in ("add", "move")
         if edit.kind == "add":
             rows = list(range(count, count := count + len(edit.points) // 2))
         fits = not placed or (is_flat(dataset) and len(edit.points) == 2 * len(rows))
-        if not fits or edit.label >= len(dataset.classes) or max(rows, default=-1) >= count:
+        fits &= dataset.targets is None or edit.kind != "relabel"
+        if not fits or edit.label >= max(1, len(dataset.classes)) or max(rows, default=-1) >= count:
             raise InputError("That edit does not fit this data.")
         if placed:
-            values[rows] = np.reshape(edit.points, (-1, 2))
-        if edit.kind in ("add", "relabel"):
+            values[rows] = np.reshape(edit.points, (-1, 2))[:, : values.shape[1]]
+        if placed and dataset.targets is not None:  # a point's height is its label
+            labels[rows] = np.clip(edit.points[1::2], -MAX_LABEL, MAX_LABEL)
+        elif edit.kind in ("add", "relabel"):
             labels[rows] = edit.label
         if edit.kind == "erase":
             kept[rows] = False
@@ -74,10 +77,16 @@ def apply_edits(dataset: Dataset, edits: Sequence[Edit]) -> Dataset:
     own = {name: array for name in extras if (array := getattr(dataset, name)) is not None}
     own |= {"ids": own["ids"].astype(str).astype(object)} if "ids" in own else {}
     longer: dict[str, Any] = {name: np.concatenate([array, extras[name]]) for name, array in own.items()}
-    return replace(dataset, values=values, labels=labels, **longer).take(np.flatnonzero(kept))
+    longer |= {"labels": labels} if dataset.targets is None else banded(labels)
+    return replace(dataset, values=values, **longer).take(np.flatnonzero(kept))
 
 
 def edits_fit(edits: Sequence[Edit], before: Dataset, after: Dataset) -> bool:
     """Whether edits of one table still mean the same with another choice of its columns."""
-    same_rows = (before.label, before.classes, len(before)) == (after.label, after.classes, len(after))
+    same_rows = (before.label, before.task, before.classes, len(before)) == (
+        after.label,
+        after.task,
+        after.classes,
+        len(after),
+    )
     return same_rows and (before.features == after.features or not any(edit.points for edit in edits))

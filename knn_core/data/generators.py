@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from string import ascii_uppercase
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import RandomState  # unlike default_rng, its numbers are promised never to change
+from numpy.typing import NDArray
 
-from knn_core.data.dataset import Dataset
+from knn_core.data.dataset import Dataset, banded
 from knn_core.support.arrays import Floats, Ints
 from knn_core.support.notes import TRAINING, noted
 
@@ -26,6 +27,7 @@ class Recipe:
     informative: int = 20
     effect: float = 1.5
     table: str = ""  # the text of a typed table
+    task: str | None = None  # the kind of its label; None leaves it to be guessed
 
 
 RANGES = {
@@ -118,13 +120,28 @@ def canvas(recipe: Recipe, random: RandomState) -> tuple[Floats, Ints]:
     return np.empty((0, 2)), np.empty(0, dtype=np.int64)
 
 
+def _noisy(truth: Callable[[Floats], Floats], features: int) -> Callable[[Recipe, RandomState], tuple[Floats, Floats]]:
+    def make(recipe: Recipe, random: RandomState) -> tuple[Floats, Floats]:
+        points = random.uniform(0, 10, (recipe.n, features))
+        return points, (truth(points) + random.normal(0, 2.5 * recipe.noise, recipe.n)).round(2)
+
+    return make
+
+
 class Generator(NamedTuple):
     title: str
-    make: Callable[[Recipe, RandomState], tuple[Floats, Ints]]
+    make: Callable[[Recipe, RandomState], tuple[Floats, NDArray[Any]]]
     controls: tuple[str, ...] = ("n", "noise", "classes", "seed")  # the parts of a recipe that it reads
     classes: tuple[str, ...] = ()
     features: tuple[str, ...] = ("x", "y")
     point: tuple[float, ...] | None = None  # where the new point starts
+    truth: Callable[[Floats], Floats] | None = None  # if the label is a number: its mean at each point
+
+
+def _of_numbers(title: str, truth: Callable[[Floats], Floats], features: tuple[str, ...] = ("x",)) -> Generator:
+    return Generator(
+        title, _noisy(truth, len(features)), ("n", "noise", "seed"), (), features, (5.6,) * len(features), truth
+    )
 
 
 GENERATORS = {
@@ -138,6 +155,10 @@ GENERATORS = {
     "ten_points": Generator("Ten points", ten_points, (), ("blue", "orange"), point=(3.0, 3.0)),
     "two_genes": Generator("Two genes", two_genes, (), ("Disease", "Normal"), ("Gene 1", "Gene 2")),
     "canvas": Generator("Empty canvas", canvas, (), ("A", "B", "C", "D"), point=(5.0, 5.0)),
+    "line": _of_numbers("Line (a number)", lambda x: 1 + 0.6 * x[:, 0]),
+    "wave": _of_numbers("Wave (a number)", lambda x: 4 + 2.5 * np.sin(1.1 * x[:, 0])),
+    "step": _of_numbers("Step (a number)", lambda x: np.where(x[:, 0] < 5, 2.0, 6.0)),
+    "hills": _of_numbers("Hills (a number)", lambda x: 4 + 4 * np.sin(0.6 * x).prod(axis=1), ("x1", "x2")),
 }
 
 
@@ -147,11 +168,12 @@ def generate(recipe: Recipe) -> Dataset:
     notes = []
     if "n" in generator.controls and len(labels) < recipe.n:
         notes.append(f"With {recipe.genes:,} genes, the generator stops at {len(labels):,} samples.")
+    classes = generator.classes or tuple(ascii_uppercase[: recipe.classes])
+    label: dict[str, Any] = {"labels": labels.astype(np.int64), "classes": classes}
     return Dataset(
         name=generator.title,
         values=np.ascontiguousarray(values),
         features=generator.features or tuple(f"gene {number + 1}" for number in range(values.shape[1])),
-        labels=labels.astype(np.int64),
-        classes=generator.classes or tuple(ascii_uppercase[: recipe.classes]),
         notes=noted(TRAINING, notes),
+        **(banded(labels) | {"label": "y"} if generator.truth else label),
     )

@@ -81,12 +81,12 @@ class Preparation:
 
     def _learn(self, dataset: Dataset, numbers: Floats, seed: int) -> Learned:
         """From the raw numbers, which no order of the rows can round differently."""
-        order = in_order_of_content(dataset.row_keys[self._rows], dataset.labels[self._rows], seed)
+        order = in_order_of_content(dataset.row_keys[self._rows], dataset.truth[self._rows], seed)
         order = order[: np.clip(MOST_CELLS // len(self.owners), 1_000, MOST_ROWS)]
         rows = self._rows[order]
         groups = rows if dataset.groups is None else dataset.groups[rows]
         flags = self._flags(dataset.values, rows)[0].astype(float)
-        learned = learn(numbers[order], flags, self.categorical, dataset.labels[rows], groups, seed)
+        learned = learn(numbers[order], flags, self.categorical, dataset.truth[rows], groups, seed)
         sizes, extra = np.diff(learned.starts), (0, len(self.codes))
         centre, spread = np.pad(self.centre, extra), np.pad(self.spread, extra, constant_values=1)
         return learned._replace(knots=(learned.knots - centre.repeat(sizes)) / spread.repeat(sizes))

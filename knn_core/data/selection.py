@@ -1,4 +1,7 @@
-"""Which features to keep: those that differ most between classes, or that vary most."""
+"""Which features to keep: those that say most about the label, or that vary most."""
+
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +14,7 @@ from knn_core.support.arrays import Floats, Ints
 RANKINGS = {"f": "ANOVA F", "variance": "Variance"}
 
 FLATTERS = (
-    "These features were picked for differing between the classes of these very rows, so the picture flatters: "
+    "These features were picked by the labels of these very rows, so the picture flatters: "
     "even noise would look sorted. Trust the held-out score."
 )
 _BLOCK = 2048  # columns whose sums stay in the cache together
@@ -31,16 +34,33 @@ def top_features(dataset: Dataset, rows: Ints, count: int, ranking: str) -> Ints
 
 def feature_scores(dataset: Dataset, rows: Ints, ranking: str) -> Floats:
     """A score for each feature. A categorical feature gets that of its best category."""
-    labels = dataset.labels[rows] if ranking == "f" else np.zeros(len(rows), dtype=np.int64)
-    scores = _scores(dataset.values, rows, labels, ranking)
+    labels = dataset.truth[rows] if ranking == "f" else np.zeros(len(rows), dtype=np.int64)
+    score: Any = _line_scores if labels.dtype == float else partial(_class_scores, ranking=ranking)
+    scores = score(dataset.values, rows, labels)
     for column, name in enumerate(dataset.features if dataset.categories else ()):
         if name in dataset.categories:
             marks = dataset.values[rows, column, None] == np.arange(len(dataset.categories[name]))
-            scores[column] = _scores(marks.astype(float), np.arange(len(rows)), labels, ranking).max(initial=0)
+            scores[column] = score(marks.astype(float), np.arange(len(rows)), labels).max(initial=0)
     return scores
 
 
-def _scores(values: Floats, rows: Ints, labels: Ints, ranking: str) -> Floats:
+def _line_scores(values: Floats, rows: Ints, labels: Floats) -> Floats:
+    """The F of a straight line through each feature's known values."""
+    scores, labels = np.empty(values.shape[1]), (labels - labels.mean()) / (labels.std() or 1.0)
+    for start in range(0, len(scores), step := max(1, 2**21 // len(rows))):
+        block = values[rows, start : start + step]
+        known = ~np.isnan(block)
+        count = known.sum(axis=0)
+        with np.errstate(all="ignore"):
+            block = np.where(known, block - np.nansum(block, axis=0) / count, 0)
+            block /= np.abs(block).max(axis=0)
+            spread = labels**2 @ known - (labels @ known) ** 2 / count
+            explained = (labels @ block) ** 2 / (block**2).sum(axis=0) / spread
+            scores[start : start + step] = explained / np.maximum(1 - explained, 1e-12) * (count - 2)
+    return np.nan_to_num(scores).clip(0)
+
+
+def _class_scores(values: Floats, rows: Ints, labels: Ints, ranking: str) -> Floats:
     view = read_only(values)
     scores, classes = np.empty(values.shape[1]), int(labels.max()) + 1
 

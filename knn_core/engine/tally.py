@@ -23,6 +23,18 @@ class Votes(NamedTuple):
     draws: Flags  # (queries, Ks): whether two or more classes had the most votes
     shares: Floats  # (queries, classes), at the largest K
 
+    @property
+    def answers(self) -> Ints:
+        return self.winners
+
+
+def in_turn(ks: Ints, found: Neighbours) -> Ints:
+    """The order in which to take the values of K."""
+    turns, listed = ks.argsort(), found.rows.shape[1]
+    if not 1 <= ks[turns[0]] <= ks[turns[-1]] <= listed:
+        raise InputError(f"With {listed} neighbours found, K must be from 1 to {listed}.")
+    return turns
+
 
 class Tally(NamedTuple):
     """The training labels, with each set of identical rows counted by class, so that it votes in one step."""
@@ -44,9 +56,7 @@ class Tally(NamedTuple):
 
         If each class has one of the `bits`, a draw that the data cannot decide is won by -1 - the drawn classes' bits.
         """
-        (queries, listed), turns = found.rows.shape, ks.argsort()
-        if not 1 <= ks[turns[0]] <= ks[turns[-1]] <= listed:
-            raise InputError(f"With {listed} neighbours found, K must be from 1 to {listed}.")
+        queries, turns = len(found.rows), in_turn(ks, found)
         shape, classes = (queries, len(ks)), len(class_weights)
         votes = Votes(np.empty(shape, dtype=np.int64), np.empty(shape, dtype=bool), np.empty((queries, classes)))
         labels, scratch = self.labels.take(found.rows), np.empty((3, classes))

@@ -2,22 +2,23 @@
 
 from dataclasses import replace
 from html import escape
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
-from knn_core.analysis.model import UNCALLED
+from knn_core.analysis.outcomes import Outcomes
 from knn_core.analysis.records import RecordFinder
+from knn_core.analysis.residuals import Residuals
 from knn_core.analysis.scores import shown_scores
-from knn_core.output.figures import features, scoring
+from knn_core.output.figures import errors, features, scoring
 from knn_core.output.methods import checksums, methods
 from knn_core.output.records import STYLE, records_html
 from knn_core.project.evaluation import Evaluation
 from knn_core.project.project import Project
 from knn_core.support.memo import Memo
-from knn_core.support.wording import quoted
 
 _MISTAKES = 5
 _STYLE = """
@@ -46,11 +47,10 @@ def _figure(figure: go.Figure) -> str:
     )
 
 
-def _surest_mistakes(project: Project, evaluation: Evaluation) -> str:
-    """Each beside the neighbours that it had when it was scored."""
+def _worst(project: Project, evaluation: Evaluation) -> str:
+    """The surest mistakes or the largest errors, each beside the neighbours that it had when it was scored."""
     outcomes, tables = evaluation.outcomes, []
-    wrong = np.flatnonzero((outcomes.predicted != outcomes.truth) & (outcomes.predicted != UNCALLED))
-    for place in wrong[np.argsort(-outcomes.shares[wrong, outcomes.predicted[wrong]], kind="stable")[:_MISTAKES]]:
+    for place in outcomes.worst_first()[:_MISTAKES]:
         if project.split.kind == "file":
             trained, tested = project.matched("test")
             values = tested.values[evaluation.rows[place]]
@@ -61,11 +61,31 @@ def _surest_mistakes(project: Project, evaluation: Evaluation) -> str:
             trained = replace(project, dataset=fold[0], settings=fold[1], memo=Memo())
             values = project.dataset.values[np.searchsorted(project.dataset.row_serials, serial)]
         if records := RecordFinder(trained.model(), trained.dataset).of(values):
-            truth, called = (quoted(outcomes.classes[c[place]]) for c in (outcomes.truth, outcomes.predicted))
             subject = f"Row {outcomes.ids[place]}"
-            tables.append(f"<p>{escape(f'{subject} is {truth}, and was called {called}.')}</p>")
-            tables.append(records_html(records, outcomes.classes, subject))
+            tables.append(f"<p>{escape(f'{subject} {outcomes.about(place)}.')}</p>")
+            tables.append(records_html(records, trained.dataset, subject))
     return STYLE + "".join(tables) if tables else ""
+
+
+def _about_classes(outcomes: Outcomes, worst: str) -> dict[str, str]:
+    labels = scoring.curve_classes(outcomes)
+    return {
+        "By class": _table(outcomes.by_class()),
+        "The surest mistakes, beside their neighbours": worst,
+        "Confusion matrix": _figure(scoring.confusion(outcomes)),
+        "ROC": _figure(scoring.trade_off(outcomes, labels, roc=True)) if labels else "",
+        "Precision and recall": _figure(scoring.trade_off(outcomes, labels, roc=False)) if labels else "",
+        "Can a vote share be trusted?": _figure(scoring.reliability(outcomes)),
+    }
+
+
+def _about_numbers(residuals: Residuals, worst: str) -> dict[str, str]:
+    return {
+        "Always guessing the mean": _facts(shown_scores(residuals.guessing)),
+        "Predicted against true": _figure(errors.predicted_against_true(residuals)),
+        "Residuals": _figure(errors.residual_plot(residuals)),
+        "The largest errors, beside their neighbours": worst,
+    }
 
 
 def html_report(project: Project) -> str:
@@ -76,21 +96,16 @@ def html_report(project: Project) -> str:
         "Settings": settings.describe(),
         "Method": f"{evaluation.method}; seed {settings.seed}",
     }
-    labels = scoring.curve_classes(outcomes)
     sections = {
         "Scores": _facts(shown_scores(outcomes.scores)),
         "Data and settings": _facts(about),
         "Methods": f"<p>{escape(methods(project))}</p>",
         "Input files, as sha256sum lists them": (sums := checksums(project)) and f"<pre>{escape(sums)}</pre>",
         "Notes": "".join(f"<p>{escape(str(note))}</p>" for note in (evaluation.nesting, *evaluation.notes) if note),
-        "By class": _table(outcomes.by_class()),
         "What counts": _figure(features.what_counts(project.model())) if settings.is_learned else "",
-        "The surest mistakes, beside their neighbours": _surest_mistakes(project, evaluation),
-        "Confusion matrix": _figure(scoring.confusion(outcomes)),
-        "ROC": _figure(scoring.trade_off(outcomes, labels, roc=True)) if labels else "",
-        "Precision and recall": _figure(scoring.trade_off(outcomes, labels, roc=False)) if labels else "",
-        "Can a vote share be trusted?": _figure(scoring.reliability(outcomes)),
     }
+    about_them: Any = _about_classes if isinstance(outcomes, Outcomes) else _about_numbers
+    sections |= about_them(outcomes, _worst(project, evaluation))
     if (chosen := evaluation.chosen_features()) is not None:
         sections["Selected features"] = (
             f"<p>{escape(evaluation.about_chosen_features())}</p>{_table(chosen.head(features.MOST_GENES))}"

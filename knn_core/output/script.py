@@ -56,7 +56,7 @@ def script(project: Project, job: str, python: str | None = None) -> str:
         python=f", such as:\n#   {python!r}" if python else ".",
         imports=f"{HOLDS_A_TABLE}\nimport io\n" * any(text.startswith("io.") for text in arguments.values()),
         project=f"{start}({lines}\n)" if lines else start.removesuffix(".but"),
-        job=job,
+        job="predict" if job == "classify" and dataset.targets is not None else job,
     )
 
 

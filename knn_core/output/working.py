@@ -7,23 +7,24 @@ import pandas as pd
 
 from knn_core.analysis.model import Model
 from knn_core.analysis.projection import Answer
+from knn_core.classifier import Explanation
 from knn_core.distances import METRICS
 from knn_core.support.arrays import Floats, Ints
 from knn_core.support.wording import listed, number, percent
 from knn_core.voting import WEIGHTINGS
 
-_MOST_TERMS = 6
+_MOST_TERMS, _MOST_AVERAGED = 6, 10
 _ALL_ROWS = 15  # a table this small is ranked in full, as homework would be
 _MOST_RANKED = 100
 
 
-def _tex(value: float) -> str:
-    digits, _, power = number(value).partition("e")
+def _tex(value: float, kept: int = 4) -> str:
+    digits, _, power = number(value, kept).partition("e")
     return rf"{digits} \times 10^{{{int(power)}}}" if power else digits
 
 
-def _term(value: float) -> str:
-    return f"({_tex(value)})" if value < 0 else _tex(value)
+def _term(value: float, kept: int = 4) -> str:
+    return f"({_tex(value, kept)})" if value < 0 else _tex(value, kept)
 
 
 def _leading(model: Model) -> Ints:
@@ -35,7 +36,7 @@ def _leading(model: Model) -> Ints:
 def formula(answer: Answer, row: int, distance: float) -> str:
     """The metric's formula from the new point to one training row, with their numbers filled in."""
     model = answer.model
-    a, b = model.classifier.space_.transform(np.array([answer.point, model.points[row]]))
+    a, b = model.estimator.space_.transform(np.array([answer.point, model.points[row]]))
     a, b = (
         row[_leading(model)] if model.preparation.learned and len(a) == model.points.shape[1] else row for row in (a, b)
     )
@@ -72,13 +73,13 @@ def ranking(answer: Answer) -> pd.DataFrame:
     assert answer.why is not None
     model, why, seated = answer.model, answer.why, len(answer.why.neighbors)
     count = len(model.rows) if len(model.rows) <= _ALL_ROWS else min(len(model.rows), seated + 3, _MOST_RANKED)
-    distances, rows = (array[0] for array in model.classifier.kneighbors([answer.point], count))
+    distances, rows = (array[0] for array in model.estimator.kneighbors([answer.point], count))
     seats, weights = (np.pad(array, (0, count))[:count] for array in (why.seats, why.weights))
     dataset, positions = model.dataset, model.rows[rows]
     columns = {
         "rank": np.searchsorted(distances, distances) + 1,
         "row": dataset.row_ids[positions],
-        "class": np.array(dataset.classes, dtype=object)[dataset.labels[positions]],
+        "class" if dataset.targets is None else "value": [dataset.spelled(x, 6) for x in dataset.truth[positions]],
         "distance": distances,
         "seat": seats,
     }
@@ -86,7 +87,9 @@ def ranking(answer: Answer) -> pd.DataFrame:
         columns[weight[0]] = weight[1](distances)
     if model.settings.balance:
         columns["class size"] = np.bincount(dataset.labels[model.rows])[dataset.labels[positions]]
-    return pd.DataFrame(columns | {"part of the vote": weights}, index=rows)
+    return pd.DataFrame(
+        columns | {"part of the vote" if dataset.targets is None else "part of the mean": weights}, index=rows
+    )
 
 
 def seats_sentence(answer: Answer) -> str:
@@ -96,9 +99,10 @@ def seats_sentence(answer: Answer) -> str:
     left = k - (len(answer.why.neighbors) - sharing)
     if len(answer.why.neighbors) > k:
         seats = "the last seat" if left == 1 else f"the last {left} seats"
-        return f"{sharing:,} rows are equally far, so they share {seats}: {left}/{sharing} of a vote each."
+        what = "vote" if answer.model.dataset.targets is None else "seat"
+        return f"{sharing:,} rows are equally far, so they share {seats}: {left}/{sharing} of a {what} each."
     if answer.model.settings.ties == "first" and k < len(answer.model.rows):
-        distances = answer.model.classifier.kneighbors([answer.point], k + 1)[0][0]
+        distances = answer.model.estimator.kneighbors([answer.point], k + 1)[0][0]
         if distances[-1] == distances[-2]:
             return "Other rows are just as far as the last neighbour; the earlier row took the seat."
     return ""
@@ -107,7 +111,7 @@ def seats_sentence(answer: Answer) -> str:
 def draw_sentence(answer: Answer) -> str:
     """How a draw between classes was settled, if there was one."""
     why, classes = answer.why, answer.model.dataset.classes
-    if why is None or not why.tie:
+    if not isinstance(why, Explanation) or not why.tie:
         return ""
     drawn = [label for label, share in why.votes.items() if np.isclose(share, why.votes[why.prediction], 1e-9, 0)]
     nearest = sorted(why.distances[why.labels == label].min() for label in drawn)
@@ -123,14 +127,36 @@ def other_rule_sentence(answer: Answer) -> str:
     """What the other tie rule would say, if it would say something else."""
     assert answer.why is not None
     model, fair = answer.model, answer.model.settings.ties == "fair"
-    other = model.voting_by(model.settings.but(ties="first" if fair else "fair")).classifier.explain(answer.point)
+    other = model.voting_by(model.settings.but(ties="first" if fair else "fair")).estimator.explain(answer.point)
     rule = "The textbook rule (the earlier row takes a seat, the first name takes a draw)" if fair else "The fair rule"
+    if model.dataset.targets is not None:
+        differs = not np.isclose(other.prediction, answer.why.prediction, 1e-9, 0)
+        rule = rule.replace(", the first name takes a draw", "")
+        return f"{rule} would give {number(other.prediction)}." * differs
     name, share = model.dataset.classes[other.prediction], other.votes[other.prediction]
     if other.prediction != answer.why.prediction:
         return f"{rule} would answer differently: {name}."
     if not np.isclose(share, answer.why.votes[other.prediction]):
         return f"{rule} gives the same class, but with {percent(share)} of the vote."
     return ""
+
+
+def mean_formula(answer: Answer) -> str:
+    """The average, with its numbers filled in: each value times its seat and its weight, over the sum of those."""
+    why, weighting = answer.why, WEIGHTINGS[answer.model.settings.weights]
+    weigh = weighting.working[1] if weighting.working and why.distances[0] > 0 else weighting.weigh
+    counts = why.seats * weigh(why.distances)
+    counts = counts if 0 < counts.sum() < np.inf else why.weights
+    values, counts = why.labels[counts > 0], counts[counts > 0]
+    more = [r"\dots"] * (len(values) > _MOST_AVERAGED)
+    terms = [
+        _term(value, 6) if count == 1 else rf"{_tex(count)} \times {_term(value, 6)}"
+        for value, count in zip(values[:_MOST_AVERAGED], counts, strict=False)
+    ]
+    total = _tex(counts.sum(), 6)
+    below = " + ".join([*map(_tex, counts[:_MOST_AVERAGED]), *more]) if weighting.working else total
+    whole = rf"\frac{{{' + '.join([*terms, *more])}}}{{{below}}}"
+    return rf"\hat y = {whole} = \frac{{{_tex(counts @ values, 6)}}}{{{total}}} = {_tex(why.prediction)}"
 
 
 def vote_lines(answer: Answer) -> list[str]:

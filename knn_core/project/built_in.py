@@ -56,15 +56,15 @@ def built_in(recipe: Recipe) -> Dataset:
     check_recipe(recipe)
     if recipe.data != TYPED:
         return load_sample(recipe.data) if recipe.data in SAMPLES else generate(recipe)
-    loaded = typed_table(recipe.table).loaded
+    loaded = typed_table(recipe.table, recipe.task).loaded
     if not loaded.ignored:
         return loaded.dataset
     note = f"Not used as features: {named(loaded.ignored)}. To use a column that counts 1, 2, 3, call it x."
     return replace(loaded.dataset, notes=(*loaded.dataset.notes, Note(note, TRAINING)))
 
 
-def typed_table(text: str) -> Files:
-    """The last column is the class, and every column of numbers is a feature unless it numbers the rows."""
+def typed_table(text: str, task: str | None) -> Files:
+    """The last column is the label, and every column of numbers is a feature unless it numbers the rows."""
     source = Source(TITLES[TYPED], (text or EXAMPLE_TABLE).encode(errors="replace"), is_file=False)
     table = (files := Files(source, ReadOptions(genes_in_rows=False))).table
     *others, label = table.columns
@@ -74,4 +74,6 @@ def typed_table(text: str) -> Files:
         counters = others[:1]
     numbers = [name for name, numeric in zip(others, table.mostly_numbers, strict=False) if numeric]
     keep = tuple(name for name in numbers if name not in counters)
-    return replace(files, choices=Choices(label, ignore=tuple(counters), keep=keep, group="", missing={"*": ()}))
+    return replace(
+        files, choices=Choices(label, ignore=tuple(counters), keep=keep, group="", missing={"*": ()}, task=task)
+    )

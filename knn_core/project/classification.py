@@ -2,21 +2,24 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from knn_core.analysis.calls import gather_calls
 from knn_core.analysis.choosing import MOST_TESTED
-from knn_core.analysis.evidence import Evidence, gather_evidence
+from knn_core.analysis.estimates import Estimates, Margins, gather_estimates
+from knn_core.analysis.evidence import Evidence
 from knn_core.analysis.finding import Goal
-from knn_core.analysis.model import UNCALLED, Model, at_the_limit, outvoted
+from knn_core.analysis.model import Model, at_the_limit, outvoted
 from knn_core.analysis.records import RecordFinder
 from knn_core.data.dataset import Dataset, NewRows
 from knn_core.project.evaluation import Evaluation, about_finding
 from knn_core.project.testing import score_test_rows
 from knn_core.support.arrays import Floats
 from knn_core.support.notes import METHOD, Note, noted
-from knn_core.support.wording import counted, listed, quoted
+from knn_core.support.wording import counted, listed, number, quoted
 from knn_core.tables.export import MARKS
 
 
@@ -24,7 +27,7 @@ from knn_core.tables.export import MARKS
 class Classification:
     new: NewRows
     values: Floats  # the new rows as the model saw them
-    evidence: Evidence
+    evidence: Any  # Calls for classes, and Estimates for numbers
     notes: tuple[Note, ...]
     evaluation: Evaluation | None  # if the new rows came with labels
     training: Dataset  # before any transform
@@ -36,6 +39,8 @@ class Classification:
 
     @property
     def summary(self) -> str:
+        if isinstance(self.evidence, Estimates):
+            return _about_numbers(self.evidence)
         model, calls = self.evidence.model, np.bincount(self.evidence.predicted + 1, minlength=1)
         names = ["uncalled", *map(quoted, model.dataset.classes)]
         parts = [
@@ -59,13 +64,42 @@ class Classification:
         return table
 
 
-def classify(
-    model: Model, training: Dataset, new: NewRows, min_share: float, goal: Goal | None, automatic: bool
+def _about_numbers(estimates: Estimates) -> str:
+    model, (predicted, low, high) = estimates.model, (estimates.predicted, estimates.low, estimates.high)
+    label, known = quoted(model.dataset.label), predicted[~np.isnan(predicted)]
+    if not len(known):
+        return "No row could be given a number."
+    if len(predicted) == 1:
+        likely = f", and likely from {number(low[0])} to {number(high[0])}" * bool(np.isfinite(low[0]))
+        return f"With K = {model.k}, the row's {label} is {number(known[0])}{likely}."
+    span = f"from {number(known.min())} to {number(known.max())}"
+    return f"For {counted(len(predicted), 'row')}, with K = {model.k}, the predicted {label} runs {span}."
+
+
+def _about_estimates(estimates: Estimates) -> tuple[list[str], list[str]]:
+    """Remarks, and warnings."""
+    outside = int(estimates.outside.sum())
+    beyond = (
+        f"{counted(outside, 'new row')} {'is' if outside == 1 else 'are'} outside the training data. KNN cannot "
+        "extrapolate: it answers with values from the edge of what it has seen, and its interval may be too narrow."
+    )
+    if np.isnan(estimates.low).all():
+        return ["There are too few training rows to set an interval from held-out errors."], [beyond] * bool(outside)
+    return ["Low and high are set to hold 90% of true values, from errors on held-out rows."], [beyond] * bool(outside)
+
+
+def predict(
+    model: Model, training: Dataset, new: NewRows, min_share: float, aim: Goal | Margins | None, automatic: bool
 ) -> Classification:
-    """`automatic` says that the model's K was chosen by cross-validation."""
+    """`aim` is the class to find, or the margins of a number. `automatic` says that cross-validation chose K."""
     dataset, settings = model.dataset, model.settings
     values = settings.transformed(new.values, dataset)
-    evidence = gather_evidence(model, values, min_share, goal)
+    goal = None if isinstance(aim, Margins) else aim
+    evidence: Evidence = (
+        gather_estimates(model, values, aim)
+        if isinstance(aim, Margins)
+        else gather_calls(model, values, min_share, goal)
+    )
     scored = f", scoring {MOST_TESTED:,} of the rows" if len(dataset) > MOST_TESTED else ""
     remarks = (
         [f"K = {settings.k} was chosen by cross-validation{scored}.", *at_the_limit(dataset, settings)]
@@ -74,7 +108,10 @@ def classify(
     )
     remarks += about_finding(dataset, settings, goal)
     warnings = outvoted(dataset, settings)
-    if uncalled := int(np.sum(evidence.predicted == UNCALLED)):
+    if isinstance(evidence, Estimates):
+        more_remarks, warnings = _about_estimates(evidence)
+        remarks += more_remarks
+    if uncalled := int(np.sum(np.isnan(evidence.predicted) if dataset.targets is not None else evidence.predicted < 0)):
         warnings.append(f"{counted(uncalled, 'new row')} stayed uncalled; the note column says why.")
     notes = dataset.notes + new.notes + noted(METHOD, remarks) + noted(METHOD, warnings, warning=True)
     return Classification(

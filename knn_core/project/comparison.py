@@ -8,20 +8,23 @@ import numpy as np
 import pandas as pd
 
 from knn_core.analysis.outcomes import Outcomes
-from knn_core.analysis.scores import paired_margin
+from knn_core.analysis.scores import claim, paired_margin, shown_score
 from knn_core.analysis.settings import Settings, automatic
 from knn_core.analysis.splits import make_folds
+from knn_core.analysis.tasks import TASKS
+from knn_core.data.dataset import CLASSES, NUMBERS
 from knn_core.data.prepare import Preparation
 from knn_core.project.project import Project
 from knn_core.support import progress
-from knn_core.support.wording import listed, percent
+from knn_core.support.wording import listed
 
-TEXTBOOK, LEARNED, LINEAR, FOREST = "textbook KNN", "automatic KNN", "logistic regression", "a random forest"
+TEXTBOOK, LEARNED, FOREST = "textbook KNN", "automatic KNN", "a random forest"
+LINEAR = {CLASSES: "logistic regression", NUMBERS: "ridge regression"}
 _LARGEST = 1e30  # forests work in single precision
 
 
 class Comparison(NamedTuple):
-    table: pd.DataFrame  # `gap` is accuracy less automatic KNN's, and `noise` the 95% margin of that gap
+    table: pd.DataFrame  # `gap` is the headline score less automatic KNN's, and `noise` the 95% margin of that gap
     verdict: str
     method: str
 
@@ -42,38 +45,51 @@ def compare(project: Project) -> Comparison:
     with progress.stage(0.3, 1):
         outcomes |= _peers(learned, evaluation.outcomes)
 
-    def line(name: str, scored: Outcomes) -> dict[str, Any]:
-        gaps = 1.0 * (scored.predicted == scored.truth) - (evaluation.outcomes.predicted == scored.truth)
-        scores = {"accuracy": scored.scores["accuracy"], "auc": scored.scores["auc"], "brier": scored.brier}
-        return {"model": name, **scores, "gap": gaps.mean(), "noise": paired_margin(gaps, scored.groups)}
+    def line(name: str, scored: Any) -> dict[str, Any]:
+        merits, of_classes = TASKS[project.dataset.task].merits, isinstance(scored, Outcomes)
+        gaps = merits(scored.truth, scored.predicted) - merits(scored.truth, evaluation.outcomes.predicted)
+        scores = scored.scores
+        if of_classes:
+            scores = {"accuracy": scores["accuracy"], "auc": scores["auc"], "brier": scored.brier}
+        return {"model": name, **scores, "gap": gaps.mean(), "noise": paired_margin(gaps, scored.groups, of_classes)}
 
     table = pd.DataFrame([line(*each) for each in outcomes.items()])
-    return Comparison(table, _verdict(table), f"{evaluation.method}; each model has its defaults, and no class to find")
+    method = f"{evaluation.method}; each model has its defaults" + ", and no class to find" * ("auc" in table)
+    return Comparison(table, _verdict(table), method)
 
 
-def _peers(project: Project, like: Outcomes) -> dict[str, Outcomes]:
-    from sklearn.ensemble import RandomForestClassifier  # these take a second to import
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.linear_model import LogisticRegression
+def _peers(project: Project, like: Any) -> dict[str, Any]:
+    from sklearn import ensemble, exceptions, linear_model  # these take a second to import
 
     dataset, seed = project.usable(), project.settings.seed
-    folds = make_folds(dataset, project.split, seed)
+    folds, of_classes = make_folds(dataset, project.split, seed), dataset.targets is None
+    forest = ensemble.RandomForestClassifier if of_classes else ensemble.RandomForestRegressor
     peers = {
-        LINEAR: LogisticRegression(max_iter=1_000),
-        FOREST: RandomForestClassifier(random_state=seed % 2**32, n_jobs=-1),
+        LINEAR[dataset.task]: linear_model.LogisticRegression(max_iter=1_000) if of_classes else linear_model.RidgeCV(),
+        FOREST: forest(random_state=seed % 2**32, n_jobs=-1),
     }
-    shares = {name: np.zeros_like(like.shares) for name in peers}
+    answers = {name: np.zeros_like(like.shares if of_classes else like.predicted) for name in peers}
     for fold in range(folds.count):
         progress.report(fold / folds.count)
         train, test = folds.train(fold), folds.test(fold)
         train = train[np.argsort(dataset.row_keys[train], kind="stable")]  # a forest depends on the order of the rows
-        preparation, labels = Preparation(dataset, train, "standard"), dataset.labels[train]
-        asked = preparation.apply(dataset.values, test)[0].clip(-_LARGEST, _LARGEST)
-        cells = np.ix_(np.searchsorted(folds.tested, test), np.unique(labels))
+        preparation, truth = Preparation(dataset, train, "standard"), dataset.truth[train]
+        asked, places = (
+            preparation.apply(dataset.values, test)[0].clip(-_LARGEST, _LARGEST),
+            folds.tested.searchsorted(test),
+        )
         for name, peer in peers.items():
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                shares[name][cells] = peer.fit(preparation.points, labels).predict_proba(asked) if np.ptp(labels) else 1
-    return {name: replace(like, predicted=own.argmax(axis=1), shares=own) for name, own in shares.items()}
+            with warnings.catch_warnings(action="ignore", category=exceptions.ConvergenceWarning):
+                if of_classes:
+                    shares = peer.fit(preparation.points, truth).predict_proba(asked) if np.ptp(truth) else 1
+                    answers[name][np.ix_(places, np.unique(truth))] = shares
+                else:
+                    answers[name][places] = (
+                        peer.fit(preparation.points, truth).predict(asked) if np.ptp(truth) else truth[0]
+                    )
+    if of_classes:
+        return {name: replace(like, predicted=own.argmax(axis=1), shares=own) for name, own in answers.items()}
+    return {name: replace(like, predicted=own) for name, own in answers.items()}
 
 
 def _verdict(table: pd.DataFrame) -> str:
@@ -81,14 +97,15 @@ def _verdict(table: pd.DataFrame) -> str:
     ahead, behind = others[others["gap"] > others["noise"]], others[others["gap"] < -others["noise"]]
     level = others.drop(ahead.index.union(behind.index))
 
+    main = table.columns[1]
+
     def named(models: pd.DataFrame) -> str:
-        return listed([f"{name} ({percent(score)})" for name, score in zip(models.model, models.accuracy, strict=True)])
+        return listed([f"{name} ({shown_score(main, score)})" for name, score in models[["model", main]].to_numpy()])
 
     sayings = {"It is clearly behind {}.": ahead, "It clearly beats {}.": behind}
     sayings["The gap to {} is no more than noise."] = level
     said = [saying.format(named(models)) for saying, models in sayings.items() if len(models)]
-    best = table.loc[table["auc"].idxmax()]
-    said.append(
-        f"The highest AUC, which matters more for a rare class, is that of {best['model']} ({best['auc']:.3f})."
-    )
-    return " ".join([f"Automatic KNN gets {percent(table['accuracy'][0])}.", *said])
+    if "auc" in table:
+        best = table.loc[table["auc"].idxmax()]
+        said.append(f"The highest AUC, which matters more for a rare class, is that of {best.model} ({best.auc:.3f}).")
+    return " ".join([f"Automatic KNN gets {claim(main, table[main][0])}.", *said])

@@ -3,16 +3,20 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from knn_core.analysis.choosing import Choice, choose
 from knn_core.analysis.finding import Goal, rare_class
-from knn_core.analysis.model import UNCALLED, Model, at_the_limit, outvoted, prepare
+from knn_core.analysis.model import Model, at_the_limit, outvoted, prepare
 from knn_core.analysis.outcomes import Outcomes
+from knn_core.analysis.residuals import Residuals
+from knn_core.analysis.scores import claim, headline, in_a_sentence, shown_score
 from knn_core.analysis.settings import Grid, Settings, automatic_k
 from knn_core.analysis.splits import Split, make_folds
+from knn_core.analysis.tasks import UNCALLED
 from knn_core.data.dataset import Dataset
 from knn_core.data.selection import feature_scores
 from knn_core.engine.threads import in_threads
@@ -30,7 +34,7 @@ _SHUFFLED_ROWS = 1_000
 class Evaluation:
     dataset: Dataset  # as the model saw it
     settings: Settings  # with K filled in
-    outcomes: Outcomes
+    outcomes: Any  # Outcomes for classes, and Residuals for numbers
     rows: Ints  # where each outcome is in `tested`
     tested: Floats  # the values that were classified: the dataset's, or the test file's
     method: str
@@ -104,7 +108,8 @@ def cross_validate(
             notes += (Note(f"K was lowered to {settings.k}, the number of training rows in a fold.", METHOD),)
 
     rows = folds.tested
-    predicted, shares = np.empty(len(rows), dtype=np.int64), np.empty((len(rows), len(dataset.classes)))
+    predicted, guesses = np.empty(len(rows), dataset.truth.dtype), np.empty(len(rows))
+    shares = np.empty((len(rows), len(dataset.classes)))
     chosen_in, steps = np.zeros(len(dataset.features), dtype=np.int64), folds.count + (grid is not None)
     if settings.is_learned and not grid and folds.count <= 10:  # each is kept by the dataset, for the loop below
         parts = [np.arange(len(dataset)), *map(folds.train, range(folds.count))]
@@ -118,26 +123,22 @@ def cross_validate(
                 model = Model(dataset, inside, train)
                 votes = model.predict(dataset.values, test)
         places = np.searchsorted(rows, test)
-        predicted[places], shares[places] = votes.winners[:, 0], votes.shares
+        predicted[places] = votes.answers[:, 0]
+        if dataset.targets is None:
+            shares[places] = votes.shares
+        else:
+            guesses[places] = dataset.targets[train].mean()
         if goal:
             with progress.stage((fold + 1) / steps, (fold + 1) / steps):
                 predicted[places] = goal.settled(dataset, inside, train).calls(predicted[places], votes.shares)
         chosen_in[np.unique(model.preparation.owners)] += 1
 
     groups = None if dataset.groups is None or dataset.tested is not None else dataset.groups[rows]
-    majority = int(dataset.class_sizes.argmax())
-    outcomes = Outcomes(
-        dataset.classes,
-        dataset.row_ids[rows],
-        dataset.labels[rows],
-        predicted,
-        shares,
-        majority,
-        groups,
-        0,
-        goal and goal.label,
-        settings.balance,
-    )
+    own = (dataset.row_ids[rows], dataset.truth[rows], predicted)
+    outcomes: Outcomes | Residuals = Residuals(dataset.label, *own, guesses, groups)
+    if dataset.targets is None:
+        majority = int(dataset.class_sizes.argmax())
+        outcomes = Outcomes(dataset.classes, *own, shares, majority, groups, 0, goal and goal.label, settings.balance)
     nesting = ""
     if grid is not None:
         with progress.step(folds.count, steps):
@@ -191,7 +192,7 @@ def _describe(split: Split, folds: int, rows: int, dataset: Dataset) -> str:
     return method + (f", keeping {listed(together)} together" if together else "")
 
 
-def _if_shuffled(dataset: Dataset, settings: Settings, grid: Grid | None, outcomes: Outcomes) -> list[str]:
+def _if_shuffled(dataset: Dataset, settings: Settings, grid: Grid | None, outcomes: Outcomes | Residuals) -> list[str]:
     """What ignoring the groups would claim, if that is clearly more. A sample of the rows is enough to tell."""
     if dataset.groups is None or dataset.tested is not None:
         return []
@@ -205,12 +206,13 @@ def _if_shuffled(dataset: Dataset, settings: Settings, grid: Grid | None, outcom
         ).peak
         or 0
     )
-    if shuffled < max(outcomes.scores["accuracy"] + 0.05, min(0.9, outcomes.interval[1])):
+    name, score = headline(outcomes.scores)
+    if shuffled < max(score + 0.05, min(0.9, outcomes.interval[1])):
         return []
     own = (
         f"its own {quoted(dataset.group)}" if dataset.group else "its own time" if dataset.split_by else "its own copy"
     )
-    return [f"Shuffled rows would claim {percent(shuffled, 0)}, by letting a row learn from {own}."]
+    return [f"Shuffled rows would claim {claim(name, shuffled, 2)}, by letting a row learn from {own}."]
 
 
 def _without_giveaways(dataset: Dataset, settings: Settings, split: Split, tuned: Grid | None) -> list[str]:
@@ -218,24 +220,30 @@ def _without_giveaways(dataset: Dataset, settings: Settings, split: Split, tuned
     if 0 < len(names) < len(dataset.features):
         with suppress(InputError):
             rest = replace(dataset.without(names), giveaways=())
-            accuracy = cross_validate(rest, settings, split, tuned, None, lambda: Choice(settings, None)).scores[
-                "accuracy"
-            ]
-            return [f"Without {named(names)}, which alone gives the label away, its accuracy is {percent(accuracy)}."]
+            without = cross_validate(rest, settings, split, tuned, None, lambda: Choice(settings, None))
+            name, score = headline(without.scores)
+            said = f"its {in_a_sentence(name)} is {shown_score(name, score)}"
+            return [f"Without {named(names)}, which alone gives the label away, {said}."]
     return []
 
 
-def _explain_nesting(what: str, peak: float | None, outcomes: Outcomes) -> str:
+def _explain_nesting(what: str, peak: float | None, outcomes: Outcomes | Residuals) -> str:
     text = (
         f"{what} chosen from the data, so the choice was made again inside each fold, blind to the rows being scored."
     )
-    if peak is not None and peak > outcomes.scores["accuracy"] + 1e-9:
-        text += f" The tuning curve peaks higher, at {percent(peak)}, because the best of many tries is partly luck."
+    name, score = headline(outcomes.scores)
+    if peak is not None and peak > score + 1e-9:
+        text += (
+            f" The tuning curve peaks higher, at {claim(name, peak)}, because the best of many tries is partly luck."
+        )
     return text
 
 
-def _shortcomings(dataset: Dataset, outcomes: Outcomes) -> list[str]:
+def _shortcomings(dataset: Dataset, outcomes: Outcomes | Residuals) -> list[str]:
     notes = []
+    if dataset.targets is not None:
+        uncalled = int(np.isnan(outcomes.predicted).sum())
+        return [f"{counted(uncalled, 'held-out row')} had no neighbours, and got the mean."] * bool(uncalled)
     if np.count_nonzero(dataset.class_sizes) == 1:
         notes.append("There is only one class, so there is nothing to tell apart.")
     elif lone := [dataset.classes[c] for c in np.flatnonzero(dataset.class_sizes == 1)]:

@@ -81,3 +81,13 @@ class Files:
         there = {*self.label_columns, *table.columns, *[SAMPLE] * bool(table.samples)}
         there |= {name + ending for name in self.label_columns[:1000] for ending in DERIVED}
         return replace(self, choices=self.choices.within(there))
+
+
+def with_its_sheet(source: Source) -> Files | None:
+    """Of several files given at once, the smallest may be the sample sheet of the others."""
+    sheet, *others = sorted(parts := source.parts, key=lambda part: len(part.data))
+    with suppress(InputError):
+        if others:
+            files = Files(Source.together([part for part in parts if part is not sheet]), sample_sheet=sheet)
+            return files if files.loaded.table.samples else None
+    return None

@@ -15,6 +15,7 @@ from urllib.parse import urlencode
 
 from knn_core.analysis.settings import Grid, Settings
 from knn_core.analysis.splits import Split
+from knn_core.data.dataset import CLASSES, NUMBERS
 from knn_core.data.generators import GENERATORS, RANGES, Recipe
 from knn_core.project.built_in import TYPED, textbook_settings, usual_settings
 from knn_core.project.options import Options, changed, grid_from
@@ -43,6 +44,7 @@ def to_query(project: Project, more: Options, more_packed: Options) -> str:
     query |= {name.replace("kind", "split"): value for name, value in changed(project.split, Split()).items()}
     query |= ({"min_share": project.min_share} if project.min_share else {}) | more
     query |= {name: value for name in ("find", "threshold") if (value := getattr(project, name)) is not None}
+    query |= {"task": NUMBERS} if recipe.data == TYPED and project.dataset.task == NUMBERS else {}
     packed = {"edits": project.edits, "table": recipe.table * (recipe.data == TYPED), **more_packed}
     packed = {name: value for name, value in packed.items() if value}
     packed |= {"tuned": changed(project.tuned, Grid())} if project.tuned else {}
@@ -73,6 +75,8 @@ def from_query(query: Query) -> Project:
             "edits": packed.get("edits"),
         }
         project = Project.built_in(data, table=str(packed.get("table", "")), **numbers)
+        if data == TYPED and (task := query.get("task", CLASSES)) != project.dataset.task:
+            project = project.but(task=task)
         return project.but(settings=settings_from(query, project), **others)
 
 

@@ -43,12 +43,21 @@ def refuse_unknown(options: Options) -> None:
 
 
 def files_with(options: Options, files: Files) -> Files:
-    if files.choices.label and options.get("label", files.choices.label) != files.choices.label:
-        options.setdefault("classes", {})  # they were the other label's
-    reading, choices = taken(options, files.reading), taken(options, files.choices)
+    choices = files.choices.labelled_by(options.pop("label", files.choices.label))
+    reading, choices = taken(options, files.reading), taken(options, choices)
     sheet = as_source(options.pop("labels", files.sample_sheet))
     same = (reading, choices, sheet) == (files.reading, files.choices, files.sample_sheet)
     return files if same else replace(files, reading=reading, choices=choices, sample_sheet=sheet)
+
+
+def added_to(own: Options, options: Options) -> Options:
+    """Types, codes, classes and conditions that are given with a saved project join those that it has."""
+    same_label = options.get("label", own.get("label")) == own.get("label")
+    names = [name for name in ("types", "missing", *["classes"] * same_label) if isinstance(options.get(name), dict)]
+    more = {name: own.get(name, {}) | options[name] for name in names}
+    if where := options.get("where"):
+        more["where"] = (*own.get("where", ()), *([where] if isinstance(where, str) else where))
+    return options | more
 
 
 def second_tables(options: Options) -> Options:
@@ -99,6 +108,11 @@ def as_source(table: Any) -> Source | None:
     if table is not None and not isinstance(table, Source):
         raise InputError(f"A table must be a path, an open file or a DataFrame, not {type(table).__name__}.")
     return table
+
+
+def refuse_for_numbers(options: Options, label: str) -> None:
+    if asked := [name for name in ("balance", "find", "threshold", "min_share") if options.get(name)]:
+        raise InputError(f"{asked[0]} is for classes, and {quoted(label)} is read as a number.")
 
 
 def check_share(name: str, share: Any) -> None:

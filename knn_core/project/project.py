@@ -10,17 +10,18 @@ from typing import Any
 import numpy as np
 
 from knn_core.analysis.choosing import Choice, choose
+from knn_core.analysis.estimates import Margins, find_margins
 from knn_core.analysis.finding import Goal
 from knn_core.analysis.model import Model, usable
 from knn_core.analysis.settings import BY_HAND, Grid, Settings, automatic_k
 from knn_core.analysis.splits import Split, make_folds
-from knn_core.data.dataset import Dataset, NewRows
+from knn_core.data.dataset import CLASSES, Dataset, NewRows
 from knn_core.data.edits import Edit, apply_edits, edit_from, edits_fit
 from knn_core.data.generators import Recipe
 from knn_core.data.prepare import Preparation
 from knn_core.project import options as given
 from knn_core.project.built_in import TYPED, UPLOAD, built_in, textbook_settings, typed_table, usual_settings
-from knn_core.project.classification import Classification, classify
+from knn_core.project.classification import Classification, predict
 from knn_core.project.evaluation import Evaluation, cross_validate, grid_inside_folds
 from knn_core.project.files import Files
 from knn_core.project.saved import Fitted, Saved, check_destination, is_saved, pack, unpack
@@ -66,7 +67,8 @@ class Project:
         if (source := given.as_source(table)) is None:
             raise InputError("A project needs a table.")
         if is_saved(source):
-            return unpack(source, cls._restored).but(**options)
+            project = unpack(source, cls._restored)
+            return project.but(**given.added_to(project.options, options))
         files, seconds = given.files_with(options, Files(source)), given.second_tables(options)
         return cls.of(_hinted(files, seconds))._starting(seconds | options)
 
@@ -102,12 +104,19 @@ class Project:
         source, seconds = options.pop("source", self.source), given.second_tables(options)
         if isinstance(source, Files):
             source = given.files_with(options, source)
+        elif source.data == TYPED and "task" in options:
+            source = replace(source, task=options.pop("task"))
         project = self._with_data(source, options.pop("edits", None), seconds)
+        if project.dataset.targets is not None:
+            given.refuse_for_numbers(options, project.dataset.label)
+            options |= {"balance": False, "find": None, "min_share": 0.0}
         settings = given.taken(options, options.pop("settings", self.settings))
         grid, min_share = options.pop("tuned", False), options.pop("min_share", self.min_share)
         find, threshold = given.goal_with(options, project.dataset.classes, self.find, self.threshold)
         given.check_share("min_share", min_share)
         adopted = self.adopted if grid is False else None if grid is None else (given.grid_from(grid), settings)
+        if grid is False and project.dataset.task != self.dataset.task:
+            adopted = None
         split = given.split_with(options, replace(self.split, kind="file") if seconds.get("test") else self.split)
         given.refuse_unknown(options)
         project = replace(
@@ -149,7 +158,7 @@ class Project:
     def files(self) -> Files | None:
         if isinstance(self.source, Files):
             return self.source
-        return self.memo.call(typed_table, self.source.table) if self.data == TYPED else None
+        return self.memo.call(typed_table, self.source.table, self.source.task) if self.data == TYPED else None
 
     @property
     def tuned(self) -> Grid | None:
@@ -172,7 +181,10 @@ class Project:
         }
         if isinstance(self.source, Files):
             options = (
-                asdict(self.source.reading) | asdict(self.source.choices) | {"label": self.dataset.label} | options
+                asdict(self.source.reading)
+                | asdict(self.source.choices)
+                | {"label": self.dataset.label, "task": self.dataset.task}
+                | options
             )
         return options | {"tuned": self.tuned and asdict(self.tuned)}
 
@@ -238,12 +250,19 @@ class Project:
             "goal", (dataset, settings, goal), lambda: goal.settled(dataset, settings, np.arange(len(dataset)))
         )
 
+    def margins(self) -> Margins:
+        """Of the intervals around predicted numbers."""
+        if (fitted := self.fitted) and fitted.margins:
+            return Margins(*fitted.margins)
+        settings = self.settings if self.settings.learns_k else self.choice().settings
+        return self.memo.call(find_margins, self.usable(), settings)
+
     def sweep(self, grid: Grid, full: bool = False, arriving: Callable[[Tuning], None] | None = None) -> Tuning:
         """Scores for every setting of `grid`. A caller that watches them `arriving` gets training scores too."""
         # Adopting the best changes only settings that the grid overrides, which must not start the sweep again.
         settings = self.settings.but(k=None, **{name: values[0] for name, values in grid.swept.items()})
         split = replace(self.split, kind="folds") if self.split.kind == "file" else self.split
-        key = (self.dataset, settings, grid, split, full, arriving is not None)
+        key = (self.dataset, settings, grid.suiting(self.dataset), split, full, arriving is not None)
 
         def to_the_end() -> Tuning:
             for tuning in tune(*key):
@@ -296,21 +315,34 @@ class Project:
         return self.memo.get("fold", (folds, fold, settings, self.tuned), fit)
 
     def classify(self, new: Any = None) -> Classification:
-        """Predictions for the table `new`, or else the project's own, or else for its rows that have no label."""
+        """As `predict`, but always of classes."""
+        if self.dataset.targets is None:
+            return self.predict(new)
+        files = self.source if isinstance(self.source, Files) else None
+        if files is None or files.choices.task or files.loaded.is_measurement:
+            raise InputError(
+                f"{quoted(self.dataset.label)} is a measurement, not a class. Use `predict`, or choose the task "
+                '"classes" to make each of its numbers one.'
+            )
+        return self.but(task=CLASSES).predict(new)
+
+    def predict(self, new: Any = None) -> Classification:
+        """Classes or numbers for the table `new`, or else the project's own, or else its rows that have no label."""
         if isinstance(new, NewRows):
             return self._classified("new", self, new, self.min_share)
         if new is not None:
-            return self.but(new=new).classify()
+            return self.but(new=new).predict()
         if self.new is not None:
             return self._classified("new", *self.matched("new"), self.min_share)
         if (rows := self.unlabelled()) is None:
-            raise InputError(f"Every row of {self.dataset.name} has a label. Give a second file of rows to classify.")
-        return self.classify(rows)
+            raise InputError(f"Every row of {self.dataset.name} has a label. Give a second file of rows to predict.")
+        return self.predict(rows)
 
     def _classified(self, slot: str, project: "Project", rows: NewRows, min_share: float) -> Classification:
-        fitting = 0.5 * (self.settings.k is None)
+        fitting = 0.5 * (self.settings.k is None or self.dataset.targets is not None)
         with progress.stage(0, fitting):
-            model, goal = project.model(), project.settled_goal()
+            model = project.model()
+            goal = project.settled_goal() if project.dataset.targets is None else project.margins()
         with progress.stage(fitting, 1):
             key = (
                 model,
@@ -320,7 +352,7 @@ class Project:
                 goal,
                 self.settings.k is None and not self.settings.learns_k,
             )
-            return self.memo.get(("classified", slot), key, lambda: classify(*key))
+            return self.memo.get(("classified", slot), key, lambda: predict(*key))
 
     def unlabelled(self) -> NewRows | None:
         if (files := self.files) is None or not len(rows := files.loaded.unlabelled):
@@ -390,6 +422,7 @@ class Project:
                 goal and goal.threshold,
                 model.preparation.fitted(),
                 None,
+                None if self.dataset.targets is None else self.margins(),
             )
             with progress.stage(choosing, 0.8):
                 if scored := self.score():

@@ -16,14 +16,15 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from knn_core.analysis.estimates import Margins
 from knn_core.analysis.settings import Settings
-from knn_core.data.dataset import Dataset
+from knn_core.data.dataset import CLASSES, Dataset
 from knn_core.data.edits import Edit, edit_from
 from knn_core.data.generators import Recipe
 from knn_core.data.learning.learned import Learned
 from knn_core.data.prepare import Preparation
 from knn_core.data.schema import Schema
-from knn_core.project.built_in import check_recipe
+from knn_core.project.built_in import TYPED, check_recipe
 from knn_core.project.files import Files
 from knn_core.project.options import SECOND_TABLES, Options, files_with, taken
 from knn_core.support import limits, progress
@@ -38,7 +39,7 @@ from knn_core.tables.formats.source import check_size
 VERSION, SUFFIX = 2, ".knnlab"
 
 _MANIFEST = "project.json"
-_ARRAYS = ("values", "labels", "groups", "tested")
+_ARRAYS = ("values", "labels", "targets", "groups", "tested")
 _LISTS = ("ids", "subjects")
 _NAMES = ("name", "features", "classes", "label", "categories", "group", "copies", "split_by", "giveaways", "id_column")
 _OPTIONS = {
@@ -70,6 +71,7 @@ class Fitted(NamedTuple):
     threshold: float | None
     preparation: dict[str, NDArray[Any]]
     score: dict[str, Any] | None  # the scores, their verdict and their method
+    margins: tuple[float, ...] | None = None  # of the intervals, if the label is a number
 
 
 class Saved(NamedTuple):
@@ -105,7 +107,7 @@ def pack(saved: Saved) -> bytes:
         "options": saved.options,
         "recipe": asdict(source) if isinstance(source, Recipe) else None,
         "tables": {role: {"name": table.name, "reading": vars(table.reading)} for role, table in tables.items()},
-        "model": fitted and {"k": fitted.k, "peak": fitted.peak, "threshold": fitted.threshold, "score": fitted.score},
+        "model": fitted and {name: getattr(fitted, name) for name in ("k", "peak", "threshold", "score", "margins")},
         "view": saved.view,
         "arrays": list(arrays),
         "rows": {name: getattr(dataset, name) for name in _NAMES}
@@ -151,7 +153,10 @@ def unpack(source: Source, restore: Callable[[Saved], T]) -> T:
 
 
 def _migrated(manifest: dict[str, Any]) -> dict[str, Any]:
-    if manifest["version"] < 2:  # of how a second table is read, only its sheet could be chosen
+    if manifest["version"] < 2:  # labels were classes, and of how a second table is read only its sheet was chosen
+        if not (recipe := manifest["recipe"]) or recipe["data"] == TYPED:
+            (recipe or manifest["options"]).update(task=CLASSES)
+        manifest["model"] = manifest["model"] and manifest["model"] | {"margins": None}
         for about in manifest["tables"].values():
             about["reading"] = {"sheet": about["sheet"]}
     return manifest
@@ -194,6 +199,7 @@ def _read(name: str, manifest: dict[str, Any], archive: zipfile.ZipFile) -> Save
         }
         settings, edits = taken(dict(options), Settings()), tuple(map(edit_from, options["edits"]))
         fitted = Fitted(settings, edits, model["k"], model["peak"], model["threshold"], preparation, model["score"])
+        fitted = fitted._replace(margins=model["margins"] and Margins(*map(float, model["margins"])))
     _check(dataset, fitted)
     seconds = {
         role: replace(tables[role], labels=tables.get(f"{role}_labels")) for role in SECOND_TABLES if role in tables
@@ -213,6 +219,7 @@ def _check(dataset: Dataset, fitted: Fitted | None) -> None:
         all(isinstance(name, str) for name in (dataset.name, dataset.label, *dataset.features, *dataset.classes)),
         (values.shape, values.dtype, values.flags.c_contiguous) == ((rows, width), np.float64, True),
         not np.isinf(values).any() and 1 <= dataset.copies <= max(1, rows),
+        dataset.targets is None or (dataset.targets.dtype == float and np.isfinite(dataset.targets).all()),
         dataset.tested is None or dataset.tested.dtype == bool,
         dataset.labels.dtype == np.int64 and are_below(dataset.labels, len(dataset.classes)),
         dataset.groups is None or (dataset.groups.dtype == np.int64 and are_below(dataset.groups, rows)),

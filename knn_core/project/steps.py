@@ -17,6 +17,7 @@ from knn_core.tables.blocks import spread
 from knn_core.tables.cells.missing import EVERY_COLUMN
 from knn_core.tables.table import CATEGORY, NUMBER
 
+_FORMULAS = TRANSFORMS | {"log-cpm": "log2(counts per million + 1)"}
 _SAMPLED_CELLS = 500_000
 
 
@@ -26,6 +27,7 @@ class Step(NamedTuple):
     effect: str = ""
     before: Floats | None = None  # some of the values
     after: Floats | None = None
+    failed: bool = False
 
 
 def steps(project: Project) -> list[Step]:
@@ -38,7 +40,8 @@ def table_steps(files: Files, project: Project) -> Iterator[Step]:
     def without(option: str, *names: str) -> Options:
         return {option: {name: value for name, value in getattr(choices, option).items() if name not in names}}
 
-    left = f"That leaves {counted(len(dataset), 'row')} in {counted(len(dataset.classes), 'class')}."
+    classes = f" in {counted(len(dataset.classes), 'class')}" * (dataset.targets is None)
+    left = f"That leaves {counted(len(dataset), 'row')}{classes}."
     for condition in choices.where:
         others = tuple(each for each in choices.where if each != condition)
         yield Step(f"Only rows where {condition} were used.", {"where": others}, left)
@@ -68,14 +71,14 @@ def value_steps(project: Project) -> Iterator[Step]:
             said = f"Values were held to {describe_clip(settings.clip)}."
             yield Step(said, {"clip": None}, effect, raw[:, numeric], clipped[:, numeric])
         if settings.transform != "none":
-            said, undo = f"Values were transformed by {TRANSFORMS[settings.transform]}.", {"transform": "none"}
+            said, undo = f"Values were transformed by {_FORMULAS[settings.transform]}.", {"transform": "none"}
             try:
                 before, after = clipped[:, numeric], transformed(clipped, dataset, settings.transform)[:, numeric]
                 yield Step(
                     said, undo, f"They ran from {_span(before)}, and now run from {_span(after)}.", before, after
                 )
             except InputError as error:
-                yield Step(str(error), undo)
+                yield Step(str(error), undo, failed=True)
     if top := settings.top_features:
         said = f"The {top:,} features with the highest {RANKINGS[settings.ranking]} were kept."
         effect = f"They are chosen from the {len(numeric):,} afresh in each fold, by its training rows alone."

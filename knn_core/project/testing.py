@@ -10,11 +10,13 @@ from knn_core.analysis.evidence import Evidence
 from knn_core.analysis.finding import Goal
 from knn_core.analysis.model import Model
 from knn_core.analysis.outcomes import Outcomes
+from knn_core.analysis.residuals import Residuals
+from knn_core.analysis.scores import claim, headline
 from knn_core.data.dataset import NewRows
 from knn_core.project.evaluation import Evaluation
 from knn_core.support.arrays import Floats, Ints
 from knn_core.support.notes import Note
-from knn_core.support.wording import counted, percent, quoted
+from knn_core.support.wording import counted, quoted
 
 _FOLDS = 5
 
@@ -22,13 +24,13 @@ _FOLDS = 5
 def score_test_rows(
     evidence: Evidence, new: NewRows, values: Floats, notes: tuple[Note, ...], goal: Goal | None
 ) -> Evaluation | None:
-    if new.labels is None or not len(rows := np.flatnonzero(new.labels != "")):
-        return None
     model, dataset, asides = evidence.model, evidence.model.dataset, []
-    classes = (*dataset.classes, *sorted(set(new.labels[rows]).difference(dataset.classes)))
-    truth, predicted, shares = pd.Index(classes).get_indexer(new.labels), evidence.predicted, evidence.shares
-    on_all, labelled = percent(np.mean((predicted == truth)[rows])), len(rows)
-
+    if new.labels is None:
+        return None
+    if not len(rows := np.flatnonzero(new.labels != "" if dataset.targets is None else ~np.isnan(new.labels))):
+        return None
+    predicted, shares = evidence.predicted, getattr(evidence, "shares", None)
+    on_all, labelled = claim(*headline(_outcomes(model, new, rows, predicted, shares).scores)), len(rows)
     column, theirs, ours = _subjects(evidence, new)
     if column and (known := np.isin(ours[rows], theirs)).any():
         shared = f"{len(set(ours[rows][known])):,} of the test table's {len(set(ours[rows])):,} values"
@@ -49,25 +51,34 @@ def score_test_rows(
         rows, copied = rows[evidence.distances[rows, 0] != 0], 0
 
     groups = None if new.subjects is None else np.unique(ours[rows], return_inverse=True)[1]
-    shares = np.pad(shares[rows], ((0, 0), (0, len(classes) - len(dataset.classes))))
-    majority = int(dataset.class_sizes.argmax())
-    outcomes = Outcomes(
-        classes,
-        new.ids[rows],
-        truth[rows],
-        predicted[rows],
-        shares,
-        majority,
-        groups,
-        copied,
-        goal and goal.label,
-        model.settings.balance,
-    )
+    outcomes = _outcomes(model, new, rows, predicted, shares, groups, copied, goal)
     method = f"{len(rows):,} rows of " * (len(rows) < labelled)
     method += f"a separate test table of {counted(labelled, 'labelled row')}"
     used = np.isin(np.arange(len(dataset.features)), model.preparation.owners).astype(np.int64)
     chosen = used if model.selects else None
     return Evaluation(dataset, model.settings, outcomes, rows, values, method, notes, "", chosen, 1, tuple(asides))
+
+
+def _outcomes(
+    model: Model,
+    new: NewRows,
+    rows: Ints,
+    predicted: NDArray[Any],
+    shares: Any,
+    groups: Ints | None = None,
+    copied: int = 0,
+    goal: Goal | None = None,
+) -> Outcomes | Residuals:
+    assert new.labels is not None
+    dataset, ids, truth = model.dataset, new.ids[rows], new.labels[rows]
+    if dataset.targets is not None:
+        guesses = np.full(len(rows), dataset.targets.mean())
+        return Residuals(dataset.label, ids, truth, predicted[rows], guesses, groups, copied)
+    classes = (*dataset.classes, *sorted(set(truth).difference(dataset.classes)))
+    shares = np.pad(shares[rows], ((0, 0), (0, len(classes) - len(dataset.classes))))
+    majority, truth = int(dataset.class_sizes.argmax()), pd.Index(classes).get_indexer(truth)
+    how = (groups, copied, goal and goal.label, model.settings.balance)
+    return Outcomes(classes, ids, truth, predicted[rows], shares, majority, *how)
 
 
 def _subjects(evidence: Evidence, new: NewRows) -> tuple[str | None, Ints, Ints]:
@@ -86,9 +97,9 @@ def _subjects(evidence: Evidence, new: NewRows) -> tuple[str | None, Ints, Ints]
     return dataset.id_column if is_subject and len(dataset) > 20 else None, theirs, ours
 
 
-def _apart_from_their_own(model: Model, values: Floats, rows: Ints, theirs: Ints, ours: Ints) -> tuple[Ints, Floats]:
+def _apart_from_their_own(model: Model, values: Floats, rows: Ints, theirs: Ints, ours: Ints) -> tuple[Any, Any]:
     dataset = model.dataset
-    predicted, shares = np.full(len(values), -1), np.zeros((len(values), len(dataset.classes)))
+    predicted, shares = np.full(len(values), model.task.uncalled), np.zeros((len(values), len(dataset.classes)))
     subjects = np.unique(ours[rows])
     subjects = subjects[
         np.argsort(np.bincount(theirs, dataset.row_keys >> np.uint64(44))[subjects])
@@ -98,5 +109,5 @@ def _apart_from_their_own(model: Model, values: Floats, rows: Ints, theirs: Ints
         votes = Model(dataset, model.settings, np.flatnonzero(~np.isin(theirs, subjects[fold::_FOLDS]))).predict(
             values, test
         )
-        predicted[test], shares[test] = votes.winners[:, 0], votes.shares
+        predicted[test], shares[test] = votes.answers[:, 0], getattr(votes, "shares", 0)
     return predicted, shares

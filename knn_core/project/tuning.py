@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from knn_core.analysis.model import usable, why_no_neighbours
+from knn_core.analysis.scores import ERRORS
 from knn_core.analysis.settings import Grid, Settings
 from knn_core.analysis.splits import Split, make_folds, stratified_sample
 from knn_core.analysis.sweep import as_table, best_row, settings_at, sweep_parts
@@ -21,9 +22,11 @@ class Tuning:
     best: int  # a position in the table
     settings: Settings  # the best ones
     notes: tuple[Note, ...]
+    score: str  # what they are best by
 
-    def ranked(self, score: str) -> pd.DataFrame:
-        return self.table.sort_values([score, "k"], ascending=False, kind="stable", key=lambda values: values.round(12))
+    def ranked(self) -> pd.DataFrame:
+        ascending = [self.score in ERRORS, False]
+        return self.table.sort_values([self.score, "k"], ascending=ascending, kind="stable", key=lambda x: x.round(12))
 
 
 def tune(
@@ -43,7 +46,7 @@ def tune(
         parts.append(part)
         table = as_table(parts)
         best = best_row(table, grid)
-        yield (tuning := Tuning(table, best, settings_at(table, best, settings), notes))
+        yield (tuning := Tuning(table, best, settings_at(table, best, settings), notes, grid.score))
     if skipped := [metric for metric in grid.metrics if metric not in set(table["metric"])]:
         why = [f"No {metric} scores: {why_no_neighbours(metric, empty=False)}." for metric in skipped]
         yield replace(tuning, notes=notes + noted(METHOD, why))

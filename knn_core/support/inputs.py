@@ -47,10 +47,7 @@ def as_classes(labels: Any, rows: int) -> tuple[NDArray[Any], Ints]:
     values = np.asarray(labels)
     if values.dtype.kind == "U" and isinstance(labels, list | tuple) and not all(isinstance(v, str) for v in labels):
         values = np.array(labels, dtype=object)  # NumPy would turn the 1 in [1, "a"] into "1"
-    if values.shape not in ((rows,), (rows, 1)):
-        raise InputError(f"Expected one label for each of the {rows} rows, but the shape is {values.shape}.")
-    if rows == 0:
-        raise InputError("There are no training rows.")
+    _check_one_each(values, rows)
     values = values.ravel()
     if values.dtype != object:
         classes = np.sort(np.unique(values))
@@ -65,6 +62,24 @@ def as_classes(labels: Any, rows: int) -> tuple[NDArray[Any], Ints]:
         if not isinstance(label, str) and str(label) in ("None", "nan", "<NA>", "NaT"):
             raise InputError(f"Row {np.argmax(codes == code)} (counting from 0) has no label.")
     return classes, codes.astype(np.int64)
+
+
+def as_numbers(labels: Any, rows: int) -> Floats:
+    try:
+        values = np.array(labels, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The labels of a regressor must be numbers ({error}).") from None
+    _check_one_each(values, rows)
+    if (bad := ~(np.abs(values) <= MAX_MAGNITUDE)).any():
+        raise InputError(f"Row {bad.argmax()} (counting from 0) has no label, or one that is too large.")
+    return values.ravel()
+
+
+def _check_one_each(labels: NDArray[Any], rows: int) -> None:
+    if labels.shape not in ((rows,), (rows, 1)):
+        raise InputError(f"Expected one label for each of the {rows} rows, but the shape is {labels.shape}.")
+    if rows == 0:
+        raise InputError("There are no training rows.")
 
 
 def check_k(k: Any, rows: float = np.inf) -> None:

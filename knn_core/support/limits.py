@@ -9,6 +9,7 @@ MAX_ONE_HOT_COLUMNS = 5_000
 MAX_CLASSES = 1_000
 MAX_MAGNITUDE = 1e302  # so that a sum of differences over MAX_FEATURES still fits in a float64
 
+MAX_LABEL = 1e100  # so that sums of squared errors do too
 MAX_EDITED_POINTS = 5_000
 MAX_TYPED_CHARACTERS = 20_000
 MAX_LINK_CHARACTERS = 30_000

@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from knn_core.analysis.dependence import find_copies_beyond_chance
-from knn_core.data.dataset import Dataset
+from knn_core.data.dataset import CLASSES, NUMBERS, Dataset, banded
 from knn_core.support import limits
 from knn_core.support.arrays import Ints
 from knn_core.support.errors import InputError
@@ -18,7 +18,7 @@ from knn_core.support.wording import counted, named, quoted
 from knn_core.tables.cells.missing import with_codes_blank
 from knn_core.tables.checks import giveaways, recodings, warnings_about
 from knn_core.tables.choices import Choices
-from knn_core.tables.conditions import column_and_condition
+from knn_core.tables.conditions import Column, column_and_condition
 from knn_core.tables.genes.matrix import transpose
 from knn_core.tables.genes.sample_sheet import best_match, join_sheet, row_names
 from knn_core.tables.grouping import Grouper, with_copies
@@ -26,11 +26,12 @@ from knn_core.tables.guessing.columns import Columns
 from knn_core.tables.guessing.features import BY_CHOICE, choose_features, spelling_notes
 from knn_core.tables.guessing.roles import find_candidates, rank_groups, rank_labels, with_pairs
 from knn_core.tables.guessing.subjects import column_behind
-from knn_core.tables.labels import read_classes, rows_kept
+from knn_core.tables.labels import guess_task, read_classes, read_numbers, rows_kept
 from knn_core.tables.names import on_lines, resolve
 from knn_core.tables.new_rows import row_ids
-from knn_core.tables.table import Table
+from knn_core.tables.table import NUMBER, Table
 
+WHICH_LABEL = "Choose the label to predict"
 GROUP, SPLIT, RECODED = "it is the group", "the rows are split by it", "it is the label again, recoded"
 
 
@@ -43,6 +44,8 @@ class Loaded:
     group_options: tuple[str, ...]
     unlabelled: Ints  # the table's rows that have values but no label
     classes_as_read: tuple[str, ...]  # before any was renamed or dropped
+    is_measurement: bool  # whether the label plainly is one, however it was read
+    conversions: tuple[str, ...]  # how reading changed any values
 
 
 GUESS_ALL = Choices()
@@ -66,19 +69,28 @@ def build_dataset(
             f"The table has {text_columns:,} columns of text. The limit is {limits.MAX_ONE_HOT_COLUMNS:,} categories."
         )
 
-    candidates = find_candidates(columns, about)
+    candidates = find_candidates(columns, about, lacking)
     label_options = rank_labels(
-        candidates, table, {*lacking, *(name for name, role in table.roles.items() if role[0] == "c")}
+        candidates, table, choices.task, {*lacking, *(name for name, role in table.roles.items() if role[0] == "c")}
     )
     label = choices.label or _guess_label(label_options, choices, table, about, notes)
-    if not (kept := rows_kept(table, about, choices.where)).any():
+    if not (kept := rows_kept(table, about, choices)).any():
         raise InputError(f"No row has {' and '.join(choices.where)}.")
-    texts = about[label] if label in about else columns.text(table.columns.index(label))
-    labels, kept, classes_as_read = read_classes(label, texts, table, kept, choices.classes)
+    position = None if label in about else table.columns.index(label)
+    own = Column(about[label]) if position is None else Column(columns.text(position), table.numbers[:, position])
+    guess, is_measurement = guess_task(label, own) if _may_be_numbers(label, columns, choices) else (CLASSES, False)
+    if (choices.task or guess) == NUMBERS:
+        numbers, classes_as_read = read_numbers(label, own, kept, choices, notes), tuple[str, ...]()
+        truth, has_label = banded(numbers[~np.isnan(numbers)]), ~np.isnan(numbers)
+        notes += [f"{quoted(label)} is taken for a number to predict, not for classes."] * (choices.task is None)
+    else:
+        labels, kept, classes_as_read = read_classes(label, own.texts, table, kept, choices.classes)
+        truth, has_label = {"labels": labels.codes[labels.codes >= 0], "classes": labels.names}, labels.codes >= 0
+        notes += spelling_notes([(label, labels)], "class")
+        notes += _about_numbered_classes(label, labels.names, guess, choices)
     if not kept.all():
         notes.append(f"Left out by your choice of rows and classes: {np.sum(~kept):,} of {counted(len(kept), 'row')}.")
-    rows = np.flatnonzero(labels.codes >= 0)
-    notes += spelling_notes([(label, labels)], "class")
+    rows = np.flatnonzero(has_label)
 
     group_options, clear, likely = rank_groups(candidates, label)
     split_by, *condition = column_and_condition(choices.split_by or "", [*about, *table.columns])
@@ -97,8 +109,7 @@ def build_dataset(
         name=table.name,
         values=features.values,
         features=features.names,
-        labels=labels.codes[rows],
-        classes=labels.names,
+        **truth,
         label=label,
         categories=features.categories,
         ids=ids[rows],
@@ -124,7 +135,7 @@ def build_dataset(
         elif likely and choices.group is None and not (found.group or dataset.split_by):
             notes.append(f"Values of {quoted(likely)} repeat. If such rows belong together, choose it as the group.")
 
-    unlabelled = _unlabelled(table, np.flatnonzero(kept & (labels.codes < 0)), ids, notes)
+    unlabelled = _unlabelled(table, np.flatnonzero(kept & ~has_label), ids, notes)
     dataset = replace(dataset, giveaways=giveaways(dataset))
     warnings = noted(TRAINING, [*features.notes, *warnings_about(dataset)], warning=True)
     return Loaded(
@@ -135,7 +146,21 @@ def build_dataset(
         tuple(dict.fromkeys([*group_options, *filter(None, [dataset.group])])),
         unlabelled,
         classes_as_read,
+        is_measurement,
+        (*table.conversions, *features.conversions),
     )
+
+
+def _may_be_numbers(label: str, columns: Columns, choices: Choices) -> bool:
+    declared = {**columns.table.types, **choices.types}.get(label, NUMBER)
+    return declared == NUMBER and not choices.classes
+
+
+def _about_numbered_classes(label: str, classes: tuple[str, ...], guess: str, choices: Choices) -> list[str]:
+    if guess == NUMBERS:
+        return [f"{quoted(label)} looks like a measurement, but each of its {len(classes):,} numbers is a class here."]
+    is_scale = len(classes) > 3 and all(name.lstrip("-").isdecimal() for name in classes) and choices.task is None
+    return [f"{quoted(label)} is taken for classes. If its numbers are amounts, choose to predict numbers."] * is_scale
 
 
 def _column_of(group: str | None, table: Table) -> str:
@@ -213,6 +238,6 @@ def _guess_label(
     if len(table) == 1:
         raise InputError(f"{table.name} has only one row. Training needs rows of at least two classes.")
     raise InputError(
-        f"No column of {table.name} looks like a label with two or more classes that repeat. "
-        f"Choose the label from {named(about or table.columns)}."
+        f"No column of {table.name} looks like a label with two or more classes. {WHICH_LABEL}, which may be a "
+        f"number, from {named(about or table.columns)}."
     )

@@ -4,7 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from knn_core.data.dataset import CLASSES, NUMBERS
 from knn_core.support.errors import InputError
+from knn_core.support.inputs import check_choice
 from knn_core.support.wording import quoted
 from knn_core.tables.cells.missing import EVERY_COLUMN, Codes
 from knn_core.tables.conditions import column_and_condition, columns_in
@@ -25,6 +27,7 @@ class Choices:
     missing: Codes = field(default_factory=dict)
     where: tuple[str, ...] = ()  # conditions that a row must meet, all of them
     classes: Mapping[str, str] = field(default_factory=dict)  # other names for them; a blank one drops the class
+    task: str | None = None  # the kind of label; None leaves it to be guessed
 
     def __post_init__(self) -> None:
         """One form for what Python callers and saved files give, so that equal choices compare equal."""
@@ -37,6 +40,7 @@ class Choices:
             where=_texts(self.where),
             classes={str(old): "" if new is None else str(new).strip() for old, new in self.classes.items()},
         )
+        check_choice("The task", self.task or CLASSES, (CLASSES, NUMBERS))
         for name, kind in self.types.items():
             if kind not in (NUMBER, CATEGORY, ORDERED) and (isinstance(kind, str) or len(kind) < 2):
                 raise InputError(
@@ -46,6 +50,11 @@ class Choices:
     @property
     def wanted(self) -> tuple[str, ...]:
         return (*(self.features or ()), *self.keep)
+
+    def labelled_by(self, label: str | None) -> "Choices":
+        """What was chosen about one label does not hold for another."""
+        is_other = self.label not in (None, label)
+        return replace(self, label=label, classes={}, task=None) if is_other else replace(self, label=label)
 
     def spelled_as(self, names: Sequence[str]) -> "Choices":
         """With each column as the table spells it. One that is not there is refused."""
@@ -76,7 +85,7 @@ class Choices:
         label, group = (name if name in there or name == "" else None for name in (self.label, self.group))
         names = list(there)
         return Choices(
-            label,
+            self.label,
             left(self.features or ()) or None,
             left(self.ignore),
             left(self.keep),
@@ -85,8 +94,9 @@ class Choices:
             {name: self.types[name] for name in left(self.types)},
             {name: self.missing[name] for name in left(self.missing)},
             tuple(each for each in self.where if -1 not in locate(columns_in(each, names), names)),
-            self.classes if label == self.label else {},
-        )
+            self.classes,
+            self.task,
+        ).labelled_by(label)
 
 
 def _texts(given: Any) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ import pyarrow as pa
 from knn_core.support.arrays import Flags, Floats
 from knn_core.support.errors import InputError
 from knn_core.support.wording import named, quoted
+from knn_core.tables.cells.categories import respell
 from knn_core.tables.cells.kinds import BLANK, MISSING, read_spelled
 from knn_core.tables.guessing.times import dates, moments
 from knn_core.tables.names import key_among, resolve, tidy
@@ -35,6 +36,7 @@ class Column(NamedTuple):
     texts: pa.Array
     numbers: Floats | None = None  # as the table read them, with its decimal mark and its units
     strict: bool = True  # whether naming a value that it never has is taken for a slip
+    levels: tuple[str, ...] = ()  # if it is an ordered category
 
 
 def clause(text: str, columns: Sequence[str]) -> Clause | None:
@@ -115,14 +117,21 @@ def rows_meeting(found: Clause, column: Column) -> Flags:
 
 def _comparable(name: str, column: Column, value: str) -> tuple[Floats, float]:
     texts, limit = column.texts, read_spelled(pa.array([value]))[0][0]
-    if column.numbers is not None and np.isfinite(column.numbers).any():
+    if column.levels:
+        places = respell(pa.concat_arrays([texts, pa.array([value], texts.type)]), column.levels, False).codes
+        both = np.where((places >= 0) & (places < len(column.levels)), places, np.nan)
+        numbers, limit = both[:-1], both[-1]
+    elif column.numbers is not None and np.isfinite(column.numbers).any():
         numbers = column.numbers
     elif np.isfinite(numbers := read_spelled(texts)[0]).sum() == 0:  # dates, which any column can meet in the ISO way
         both = moments(pa.concat_arrays([texts, pa.array([value], texts.type)]))
         is_iso = re.fullmatch(r"\d{4}(-\d\d?){0,2}", value)
         numbers, limit = both[:-1], dates(pd.Index([value]), False)[0] if is_iso else both[-1]
     if np.isnan(limit) or np.isnan(numbers).all():
-        raise InputError(f"{quoted(value)} cannot be compared with {quoted(name)}, which has {quoted(str(texts[0]))}.")
+        raise InputError(
+            f"{quoted(value)} cannot be compared with {quoted(name)}, which has {quoted(str(texts[0]))}. "
+            "Only numbers, dates and ordered categories are less or more than one another."
+        )
     return numbers, limit
 
 

@@ -1,24 +1,33 @@
-"""Which rows are trained on, and the class of each."""
+"""Which rows are trained on, and the label of each: its kind, and its class or its number."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Mapping
 from functools import reduce
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knn_core.data.dataset import sorted_names
+from knn_core.data.dataset import CLASSES, NUMBERS, sorted_names
 from knn_core.support import limits
-from knn_core.support.arrays import Flags
+from knn_core.support.arrays import Flags, Floats
 from knn_core.support.errors import InputError
 from knn_core.support.wording import named, quoted
 from knn_core.tables.cells.categories import NO_VALUE, Coded, encode, respell
+from knn_core.tables.cells.kinds import MISSING_NUMBER, matches, read_spelled
+from knn_core.tables.cells.missing import blank_far_codes
+from knn_core.tables.cells.orders import natural_order
+from knn_core.tables.choices import Choices
 from knn_core.tables.conditions import Column, rows_where
+from knn_core.tables.guessing import vocabulary
 from knn_core.tables.guessing.columns import variety
-from knn_core.tables.table import SAMPLE, Table
+from knn_core.tables.names import words
+from knn_core.tables.table import CATEGORY, NUMBER, ORDERED, SAMPLE, Table
+
+_NOTHING = rf"(?i)^\s*({'|'.join(map(re.escape, MISSING_NUMBER))})?\s*$"
 
 
-def rows_kept(table: Table, about: Mapping[str, pa.Array], where: Sequence[str], strict: bool = True) -> Flags:
+def rows_kept(table: Table, about: Mapping[str, pa.Array], choices: Choices, strict: bool = True) -> Flags:
     """`about` describes the samples. If `strict`, a value that a column never has is taken for a slip."""
     about = ({SAMPLE: pa.array(table.samples)} if table.samples else {}) | dict(about)
 
@@ -26,9 +35,15 @@ def rows_kept(table: Table, about: Mapping[str, pa.Array], where: Sequence[str],
         if name in about:
             return Column(about[name], None, strict)
         position = table.columns.index(name)
-        return Column(table.text(position), table.numbers[:, position], strict)
+        texts, numbers, kind = table.text(position), table.numbers[:, [position]], choices.types.get(name, NUMBER)
+        if kind not in (NUMBER, CATEGORY):
+            levels = natural_order(encode(texts, False).names) if kind == ORDERED else kind
+            return Column(texts, None, strict, tuple(levels or ()))
+        if kind == NUMBER and blank_far_codes(numbers, numbers, [name], np.ones(1, bool), choices.missing):
+            texts = pc.if_else(np.isnan(numbers[:, 0]), "", texts)
+        return Column(texts, numbers[:, 0], strict and not table.mostly_numbers[position])
 
-    each = (rows_where(condition, [*about, *table.columns], column) for condition in where)
+    each = (rows_where(condition, [*about, *table.columns], column) for condition in choices.where)
     return reduce(np.logical_and, each, np.ones(len(table), dtype=bool))
 
 
@@ -38,9 +53,54 @@ def renamed(coded: Coded, classes: Mapping[str, str]) -> Coded:
         return coded
     known = respell(pa.array(list(classes)), coded.names, False).spelled()
     names = [dict(zip(known, classes.values(), strict=True)).get(name, name) for name in coded.names]
+    unchanged = [name for name in coded.names if name not in known]
+    names = respell(pa.array(names), unchanged, False).spelled().tolist()  # "Sick" joins a class called "sick"
     left = sorted_names(filter(None, names))
     codes = np.array([*(left.index(name) if name else NO_VALUE for name in names), NO_VALUE])
     return Coded(codes[coded.codes], left, coded.merged)
+
+
+def guess_task(label: str, column: Column) -> tuple[str, bool]:
+    """The kind of label, and whether it is plainly a measurement. A rating from 1 to 5 is taken for classes."""
+    numbers = numbers_of(column)
+    values, sizes = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
+    rows = int(sizes.sum())
+    if rows < 0.8 * np.sum(~matches(column.texts, _NOTHING)) or matches(column.texts[:200], r"^\s*0\d").any():
+        return CLASSES, False
+    has_fractions, seldom_repeats = (values % 1).any(), len(values) > max(5, rows / 3)
+    if len(values) > 20 and (has_fractions or seldom_repeats) and sizes.min() < 3:
+        return NUMBERS, True
+    if has_fractions:
+        return NUMBERS if len(values) > max(2, min(10, rows / 2)) else CLASSES, False
+    # Codes for classes have about equally many rows each, or a name that says what they are.
+    are_codes = len(values) <= 10 or (sizes.min() >= 5 and sizes.max() <= 3 * sizes.min())
+    are_codes |= bool(vocabulary.CODES.fullmatch(words(label)))
+    return NUMBERS if seldom_repeats or not are_codes else CLASSES, False
+
+
+def numbers_of(column: Column) -> Floats:
+    return read_spelled(column.texts)[0] if column.numbers is None else column.numbers
+
+
+def read_numbers(label: str, column: Column, kept: Flags, choices: Choices, notes: list[str]) -> Floats:
+    """NaN where a row has none, or is not `kept`."""
+    numbers = np.where(kept & np.isfinite(numbers_of(column)), numbers_of(column), np.nan)
+    unread = column.texts.filter(kept & np.isnan(numbers) & ~matches(column.texts, _NOTHING)).unique().to_pylist()
+    if choices.classes:
+        raise InputError(f"{quoted(label)} is read as a number, so it has no classes to rename or drop.")
+    if np.isnan(numbers).all():
+        raise InputError(
+            f"The label {quoted(label)} has no numbers to predict" + f": it has {named(unread)}" * bool(unread) + "."
+        )
+    if np.nanmax(np.abs(numbers)) > limits.MAX_LABEL:
+        raise InputError(f"The label {quoted(label)} has a number beyond the limit of {limits.MAX_LABEL:g}.")
+    notes += [f"In the label {quoted(label)}, what is no number counts as blank: {named(unread)}."] * bool(unread)
+    notes += blank_far_codes(as_column := numbers[:, None], as_column, [label], np.ones(1, bool), choices.missing)
+    if np.nanmax(numbers) - np.nanmin(numbers) < 1 / limits.MAX_LABEL:
+        raise InputError(
+            f"The label {quoted(label)} is {np.nanmin(numbers):g} in every row, or as good as, so there is nothing to predict."
+        )
+    return numbers
 
 
 def read_classes(

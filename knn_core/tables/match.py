@@ -14,16 +14,19 @@ from numpy.typing import NDArray
 from knn_core.data.dataset import Dataset, NewRows
 from knn_core.support.arrays import Floats, Ints
 from knn_core.support.errors import InputError
+from knn_core.support.limits import MAX_LABEL
 from knn_core.support.notes import NEW, noted
 from knn_core.support.wording import counted, named, quoted
 from knn_core.tables.cells.categories import encode, respell
 from knn_core.tables.cells.kinds import MISSING_NUMBER, flags
-from knn_core.tables.cells.missing import with_codes_blank
+from knn_core.tables.cells.missing import blank_far_codes, with_codes_blank
+from knn_core.tables.choices import Choices
+from knn_core.tables.conditions import Column
 from knn_core.tables.genes.matrix import has_genes_in_rows, sample_key, transpose
 from knn_core.tables.genes.sample_sheet import join_sheet, row_names
 from knn_core.tables.guessing.columns import Columns
 from knn_core.tables.guessing.subjects import column_behind, subject_names
-from knn_core.tables.labels import renamed, rows_kept
+from knn_core.tables.labels import numbers_of, renamed, rows_kept
 from knn_core.tables.names import locate
 from knn_core.tables.new_rows import code_rows, row_ids
 from knn_core.tables.table import SAMPLE, Table
@@ -72,7 +75,9 @@ def match_rows(
         sheet = None
     about = _about(table, sheet, notes)
     text_of = _other_columns(table, spare, about)
-    labels = _labels(text_of(dataset.label), replace(table, about_samples=about), dataset, notes)
+    own = locate([dataset.label], list(spare))[0]
+    numbers = table.numbers[:, list(spare.values())[own]] if own >= 0 and dataset.label not in about else None
+    labels = _labels(text_of(dataset.label), numbers, replace(table, about_samples=about), dataset, notes)
     column, derive = column_behind(dataset.group or "")
     whose = text_of(dataset.group) if dataset.group else None
     if whose is None and dataset.group and (whole := text_of(column)) is not None:
@@ -180,13 +185,16 @@ def _other_columns(table: Table, spare: dict[str, int], about: dict[str, pa.Arra
     return text_of
 
 
-def _labels(texts: pa.Array | None, table: Table, dataset: Dataset, notes: list[str]) -> NDArray[Any] | None:
+def _labels(
+    texts: pa.Array | None, numbers: Floats | None, table: Table, dataset: Dataset, notes: list[str]
+) -> NDArray[Any] | None:
     if texts is None:
         return None
     schema, kept = dataset.schema, np.ones(len(table), dtype=bool)
     for condition in schema.where:
         with suppress(InputError):  # it may be about a column that this table lacks
-            kept &= rows_kept(table, table.about_samples, [condition], strict=False)
+            choices = Choices(where=(condition,), types=schema.levels, missing=schema.missing)  # type: ignore[arg-type]
+            kept &= rows_kept(table, table.about_samples, choices, strict=False)
     if schema.classes:
         texts = pa.array(renamed(as_read := encode(texts, table.layout.na_is_missing), schema.classes).spelled())
         kept &= flags(pc.not_equal(texts, "")) | (as_read.codes < 0)
@@ -194,6 +202,13 @@ def _labels(texts: pa.Array | None, table: Table, dataset: Dataset, notes: list[
         notes.append(
             f"Not scored, by your choice of rows and classes: {counted(np.sum(~kept), 'row')} of {table.name}."
         )
+    if dataset.targets is not None:
+        numbers = numbers_of(Column(texts, numbers))
+        numbers = np.where(kept & (np.abs(numbers) <= MAX_LABEL), numbers, np.nan)
+        notes += blank_far_codes(
+            numbers[:, None], dataset.targets[:, None], [dataset.label], np.ones(1, bool), schema.missing
+        )
+        return None if np.isnan(numbers).all() else numbers
     coded = respell(pc.if_else(kept, texts, ""), dataset.classes, table.layout.na_is_missing)
     extra = coded.names[len(dataset.classes) :]
     spellings = ["" if name.casefold() in MISSING_NUMBER else name for name in extra]

@@ -50,6 +50,7 @@ class Table:
     format: str = ""
     sheets: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    conversions: tuple[str, ...] = ()  # those of the notes that say how values were changed
     heading_notes: tuple[str, ...] = ()  # those of the notes that no longer hold once the table is transposed
     headings: tuple[str, ...] = ()  # the column names before blanks and repeats were mended
     subheadings: tuple[pa.Array, ...] = ()  # the skipped rows under the names, at `column_starts`
@@ -89,7 +90,9 @@ class Table:
     def marks(self) -> tuple[str, str]:
         """The separator and decimal mark of a CSV file like this one. Excel would not split one at tabs or spaces."""
         separator, decimal = self.layout.separator, self.layout.decimal or "."
-        if separator in (",", ";", "|") or (separator == "\t" and self.name.lower().endswith(".csv")):
+        if separator in (",", ";", "|") or (
+            separator == "\t" and self.name.lower().endswith(".csv") and self.columns[1:]
+        ):
             return separator, decimal
         return ";" if decimal == "," else ",", decimal
 

@@ -19,6 +19,8 @@ def typed_table(name: str, columns: pa.Table, layout: ReadOptions) -> Table:
 
     def read(position: int) -> Type | None:
         kind = (column := columns.column(position)).type
+        if pa.types.is_duration(kind):
+            column, kind = pa.chunked_array([column.to_pandas().dt.total_seconds()]), pa.float64()
         if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
             numbers[position] = column.cast(pa.float64(), safe=False).to_numpy()
             kinds[position] = np.where(np.isnan(numbers[position]), BLANK, SETTLED)

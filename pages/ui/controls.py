@@ -137,15 +137,10 @@ def more_settings(side: int = MAIN) -> None:
     with st.popover("Settings", key=f"settings {side}"):
         pick("Votes", "weights", WEIGHT_TITLES, widget=st.segmented_control, required=True)
         pick("Ties", "ties", TIES, widget=st.segmented_control, required=True, help=_TIE_HELP)
-        hint = "Divide each vote by the size of its class, so that a rare class can win."
-        bound(
-            st.toggle,
-            "Balance the classes",
-            settings.balance,
-            _setter("balance", side),
-            key=f"balance {side}",
-            help=hint,
-        )
+        if board.dataset.targets is None:
+            hint = "Divide each vote by the size of its class, so that a rare class can win."
+            balance = _setter("balance", side)
+            bound(st.toggle, "Balance the classes", settings.balance, balance, key=f"balance {side}", help=hint)
         pick("Scaling", "scale", SCALE_TITLES, help="Puts features with different units on an equal footing.")
         if side == MAIN and (features > 2 or settings.transform != "none" or settings.top_features or settings.clip):
             value_settings()

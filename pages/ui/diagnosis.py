@@ -8,11 +8,12 @@ import streamlit as st
 
 from knn_core.analysis import diagnosis
 from knn_core.analysis.model import Model
+from knn_core.analysis.scores import SCORES, headline, in_a_sentence, shown_score
 from knn_core.output.figures import features, scoring
-from knn_core.project.comparison import compare
+from knn_core.project.comparison import LINEAR, compare
 from knn_core.project.evaluation import Evaluation
 from knn_core.project.project import Project
-from knn_core.support.wording import counted, percent
+from knn_core.support.wording import counted
 from pages.ui import downloads
 from pages.ui.scoring import row_list
 from pages.ui.tabs import session
@@ -38,7 +39,8 @@ def doubtful_labels(evaluation: Evaluation, open_row: Callable[[int], None]) -> 
 
 
 def other_models(project: Project) -> None:
-    st.caption("Score textbook KNN, automatic KNN, logistic regression and a random forest on the same folds.")
+    linear = LINEAR[project.dataset.task]
+    st.caption(f"Score textbook KNN, automatic KNN, {linear} and a random forest on the same folds.")
     controls, wanted = session().controls, (project.dataset, project.split, project.settings.seed)
     if controls.get("compare") != wanted:
         st.button("Compare them", on_click=lambda: controls.update(compare=wanted))
@@ -52,8 +54,9 @@ def other_models(project: Project) -> None:
     downloads.chart(scoring.gaps(table), "comparison", left)
     left.caption(plain(f"A bar that crosses the dotted line is a gap that may be noise. From {method}."))
     with right:
-        scores = {"Model": table["model"], "Accuracy": table["accuracy"].map(percent), "AUC": table["auc"].round(3)}
-        small_table(pd.DataFrame(scores | {"Brier (lower is better)": table["brier"].round(3)}))
+        titles = SCORES | {"brier": "Brier (lower is better)"}
+        scores = {titles[name]: [shown_score(name, x) for x in table[name]] for name in table if name in titles}
+        small_table(pd.DataFrame({"Model": table["model"], **scores}))
 
 
 def what_counts(model: Model) -> None:
@@ -78,7 +81,7 @@ def feature_report(evaluation: Evaluation) -> None:
             downloads.table("These features (CSV)", lambda: chosen, "chosen-features")
         if set(chosen["feature"]).difference(evaluation.dataset.categories):
             shown = (evaluation.dataset, chosen.index.to_numpy())
-            right.subheader("Their values in each sample, by class")
+            right.subheader("Their values in each sample, by label")
             right.caption(plain(features.about_heatmap(*shown, evaluation.settings.ranking == "f")))
             downloads.chart(features.expression_heatmap(*shown), "feature-heatmap", right)
     _importance(evaluation)
@@ -87,14 +90,15 @@ def feature_report(evaluation: Evaluation) -> None:
 def _importance(evaluation: Evaluation) -> None:
     current, dataset, settings = session(), evaluation.dataset, evaluation.settings
     st.subheader("Which features matter?")
-    st.caption("Shuffle one feature among the held-out rows, and see how far the accuracy falls.")
+    score = headline(evaluation.scores)[0]
+    st.caption(f"Shuffle one feature among the held-out rows, and see how far the {in_a_sentence(score)} falls.")
     wanted = (dataset.fingerprint, settings) if "importance" in current.controls else None
     if wanted is None or current.controls["importance"] != wanted:
         st.button("Measure it", on_click=lambda: current.controls.update(importance=(dataset.fingerprint, settings)))
         return
     with progress_bar("Shuffling each feature"):
         table = current.project.memo.call(diagnosis.importance, dataset, settings)
-    downloads.chart(scoring.ranked_bars(table["feature"], table["fall"], "Fall in accuracy", table["sd"]), "importance")
+    downloads.chart(scoring.ranked_bars(table["feature"], table["fall"], score, table["sd"]), "importance")
     if len(table) < len(dataset.features):
         st.caption(
             f"{len(table):,} of the {len(dataset.features):,} features were tried: the most promising of each fold."

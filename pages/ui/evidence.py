@@ -1,19 +1,21 @@
 """The classified rows, and the selected one among its neighbours."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
 from knn_core.analysis.contributions import contributions
-from knn_core.analysis.model import UNCALLED
+from knn_core.analysis.tasks import UNCALLED
 from knn_core.output.figures.features import distance_parts
 from knn_core.output.records import STYLE, records_html
 from knn_core.project.classification import Classification
 from knn_core.project.evaluation import Evaluation
 from knn_core.project.project import Project
 from knn_core.support.arrays import Ints
+from knn_core.support.wording import number
 from pages.ui import downloads
 from pages.ui.playground.board import Board
 from pages.ui.playground.plot import side_plot
@@ -28,6 +30,7 @@ _HINTS = {
     "vote_share": "The predicted class's share of the vote.",
     "stability": "The share of nearby K values that give the same answer.",
     "far": "Further from the training data than nearly all training rows are from each other.",
+    **dict.fromkeys(["low", "high"], "An interval that held 90% of the true values of held-out rows."),
     "tie": "Two or more classes had the most votes.",
 }
 
@@ -41,11 +44,15 @@ def browse(project: Project, result: Classification, expected: Callable[[], Eval
         row = _table(result, rows)
     with right:
         subject, called = f"Row {result.new.ids[row]}", result.evidence.predicted[row]
-        classes = result.evidence.model.dataset.classes
-        verdict = "is not called" if called == UNCALLED else f"is **{plain(classes[called])}**"
         if records := result.records.of(result.new.values[row]):
+            dataset, evidence = result.evidence.model.dataset, result.evidence
+            if dataset.targets is None:
+                verdict = "is not called" if called == UNCALLED else f"is **{plain(dataset.classes[called])}**"
+            else:
+                likely = f", likely {number(evidence.low[row])} to {number(evidence.high[row])}"
+                verdict = f"gets **{number(called)}**" + likely * bool(np.isfinite(evidence.low[row]))
             st.markdown(f"{plain(subject)} {verdict}. The rows most like it:")
-            st.html(STYLE + records_html(records, classes, subject))
+            st.html(STYLE + records_html(records, dataset, subject))
     _row_view(project, result, row)
 
 
@@ -75,13 +82,18 @@ def _table(result: Classification, rows: Ints) -> int:
     if result.goal:  # the share of the class that is looked for comes first
         sought = ours[6 + np.count_nonzero(result.evidence.model.dataset.class_sizes[: result.goal.label])]
         ours = [ours[0], sought, *(column for column in ours[1:] if column != sought)]
-    shown = table.iloc[rows, [*ours[:6], *range(min(theirs, _MOST_COLUMNS)), *ours[6:][-_MOST_COLUMNS:]]]
+    first = min(6, len(ours) - 2)  # the lists of neighbours come last
+    shown = table.iloc[rows, [*ours[:first], *range(min(theirs, _MOST_COLUMNS)), *ours[first:][-_MOST_COLUMNS:]]]
     columns = {name: st.column_config.Column(help=hint) for name, hint in _HINTS.items()}
     columns["vote_share"] = st.column_config.NumberColumn(help=_HINTS["vote_share"], format="percent", step=0.01)
     share = str(shown.columns[1])
-    columns[share] = st.column_config.ProgressColumn(
-        help=_HINTS.get(share), format="percent", step=0.01, min_value=0, max_value=1
-    )
+    if result.training.targets is None:
+        bar: dict[str, Any] = {"format": "percent", "step": 0.01, "min_value": 0, "max_value": 1}
+        columns[share] = st.column_config.ProgressColumn(help=_HINTS.get(share), **bar)
+    else:
+        decimals = max(0, 3 - int(np.log10(np.ptp(result.training.truth) or 1.0) // 1))
+        for name in shown.columns[:3]:
+            columns[name] = st.column_config.NumberColumn(help=_HINTS.get(name), format=f"%.{min(decimals, 20)}f")
     columns["note"] = st.column_config.Column(width="medium" if any(result.evidence.notes[rows]) else "small")
     selected = f"row of {len(table)} in {getattr(session().project.new, 'name', '')}"
     place, key = int(np.argmax(rows == controls.get(selected))), f"classified {hash(rows.tobytes())}"

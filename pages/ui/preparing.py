@@ -1,6 +1,5 @@
 """The Data page's menus for types, rows, classes and logarithms, and the steps that they led to."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -29,8 +28,7 @@ def _choose(field: str, typed: Any, **choices: Any) -> None:
     """A choice that cannot be used stays in its `field`, with the reason beneath it."""
     current = session()
     assert current.files is not None
-    files = replace(current.files, choices=replace(current.files.choices, label=current.project.dataset.label))
-    current.choose(files, **choices)
+    current.choose(current.files, label=current.project.dataset.label, **choices)
     refusal = current.refused.pop(TRAINING, None)
     current.controls[_REFUSED] = refusal and (current.files, field, typed, refusal.why)
 
@@ -52,7 +50,8 @@ def menus() -> None:
         if files is not None:
             with st.popover("Rows and classes"):
                 _rows(files)
-                _classes(files)
+                if files.loaded.classes_as_read:
+                    _classes(files)
             with st.popover("Column types and missing codes"):
                 _column(files)
         with st.popover("Floor, ceiling and logarithm"):
@@ -143,7 +142,7 @@ def offer_to_drop_strays() -> None:
     current = session()
     files, dataset = current.files, current.project.unedited
     lone = [name for name, size in zip(dataset.classes, dataset.class_sizes, strict=True) if size == 1]
-    if files and lone and len(dataset.classes) - len(lone) > 1:
+    if files and dataset.targets is None and lone and len(dataset.classes) - len(lone) > 1:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(plain(f"Only one row each, too few to learn or to score: {named(lone)}."), width="content")
             dropped = {
@@ -168,7 +167,8 @@ def steps_taken() -> None:
             _say(_pending("undo", None)[1])
             for number, step in enumerate(taken):
                 with st.container(horizontal=True, vertical_alignment="center"):
-                    st.markdown(f":green[:material/check:] {plain(step.said)} {plain(step.effect)}", width="stretch")
+                    mark = ":red[:material/error:]" if step.failed else ":green[:material/check:]"
+                    st.markdown(f"{mark} {plain(step.said)} {plain(step.effect)}", width="stretch")
                     if step.before is not None and step.after is not None:
                         downloads.chart(before_and_after(step.before, step.after), f"step {number}", width=380)
                     st.button("Undo", on_click=partial(undo, step.undo), key=f"undo {number}", size="small")

@@ -5,10 +5,11 @@ import streamlit as st
 
 from knn_core.project.files import Files
 from knn_core.tables import Loaded
+from knn_core.tables.build import WHICH_LABEL
 from pages.ui import grouping, layout
 from pages.ui.features import narrowed
 from pages.ui.session import TRAINING
-from pages.ui.sources import sample_sheet
+from pages.ui.sources import kind_picker, sample_sheet
 from pages.ui.tabs import session
 from pages.ui.text import plain, small_table
 from pages.ui.widgets import bound, choice
@@ -25,7 +26,7 @@ def layout_controls(files: Files) -> None:
 def label_picker(files: Files, label: str | None, likely: tuple[str, ...] = (), guessed: bool = False) -> None:
     names = dict.fromkeys([*filter(None, [label]), *likely, *files.label_columns[:_MOST_OPTIONS]])
     title = "Label (a guess)" if guessed else "Label"
-    options = {"key": "label", "help": "The column of classes to predict."}
+    options = {"key": "label", "help": "The column to predict: classes, or a number."}
     choice(title, label, {name: name for name in names}, lambda name: session().choose(files, label=name), **options)
 
 
@@ -35,6 +36,7 @@ def column_controls(files: Files) -> None:
     left, middle, right = st.columns([1, 3, 1.3])
     with left:
         label_picker(files, dataset.label, loaded.label_options[:_MOST_OPTIONS], not files.choices.label)
+        kind_picker(lambda task: session().choose(files, label=dataset.label, task=task, classes={}))
     with middle:
         _feature_picker(files, loaded)
     with right:
@@ -82,7 +84,9 @@ def refusal() -> None:
         return
     draft, unfinished = current.draft, current.needs_sample_sheet
     with st.container(border=True):
-        (st.info if draft and unfinished and not draft.sample_sheet else st.error)(plain(current.refused[TRAINING].why))
+        why = current.refused[TRAINING].why
+        is_a_question = (draft and unfinished and not draft.sample_sheet) or WHICH_LABEL in why
+        (st.info if is_a_question else st.error)(plain(why))
         if draft and unfinished:
             sample_sheet(draft)
         st.caption(f"You are still working with {plain(current.project.dataset.name)}.")

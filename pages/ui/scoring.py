@@ -7,10 +7,12 @@ import pandas as pd
 import streamlit as st
 
 from knn_core.analysis.outcomes import Outcomes
+from knn_core.analysis.residuals import Residuals
 from knn_core.analysis.scores import shown_scores
 from knn_core.output.figures import scoring
+from knn_core.output.figures.errors import MOST_DOTS, predicted_against_true, residual_plot
 from knn_core.support.arrays import Ints
-from knn_core.support.wording import counted, percent
+from knn_core.support.wording import counted, number, percent
 from pages.ui import downloads
 from pages.ui.text import plain, small_table
 
@@ -20,16 +22,26 @@ _HINTS = {
     "Balanced accuracy": "The average of each class's recall, so that a rare class counts as much as a common one.",
     "Macro F1": "Precision and recall combined, and averaged over the classes.",
     "AUC": "How well the vote shares rank the rows: 0.5 is guessing, and 1 is perfect.",
+    "R²": "The share of the label's variance that the predictions explain: 0 is guessing the mean, and 1 is perfect.",
+    "RMSE": "The root of the mean squared error, in the label's units. Large errors count most.",
+    "MAE": "The mean size of an error, in the label's units.",
     "MCC": "Matthews' correlation between the calls and the truth: 0 is guessing, and 1 is perfect.",
 }
 
 
-def headline_scores(outcomes: Outcomes) -> None:
+def headline_scores(outcomes: Outcomes | Residuals) -> None:
+    if isinstance(outcomes, Residuals):
+        guessing = shown_scores(outcomes.guessing)
+        with st.container(horizontal=True):
+            for title, text in shown_scores(outcomes.scores).items():
+                beside = f"guessing the mean: {guessing[title]}"
+                st.metric(title, text, beside, delta_color="off", delta_arrow="off", help=_HINTS[title], width=230)
+        return
     accuracy, *others = shown_scores(outcomes.scores).items()
-    guessing = ("Always guessing", percent(outcomes.baseline))
-    hints = _HINTS | {guessing[0]: "The accuracy of always answering with the commonest class."}
+    baseline = ("Always guessing", percent(outcomes.baseline))
+    hints = _HINTS | {baseline[0]: "The accuracy of always answering with the commonest class."}
     with st.container(horizontal=True):
-        for title, text in (accuracy, guessing, *others):
+        for title, text in (accuracy, baseline, *others):
             span = " to ".join(map(percent, outcomes.interval)) if title == accuracy[0] else None
             st.metric(title, text, span, delta_color="off", delta_arrow="off", help=hints[title], width=175)
 
@@ -51,6 +63,28 @@ def mistakes(outcomes: Outcomes, open_row: Callable[[int], None]) -> None:
     with right:
         st.markdown(plain(title))
         row_list(outcomes.predictions(rows[:_MOST_ROWS]), lambda place: open_row(int(rows[place])), f"rows {title}")
+
+
+def errors(residuals: Residuals, open_row: Callable[[int], None]) -> None:
+    """`open_row` gets a position in `residuals`."""
+    figures = {"Predicted against true": predicted_against_true, "Residuals": residual_plot}
+    *columns, last = st.columns([3, 3, 4], gap="medium")
+    for column, (title, draw) in zip(columns, figures.items(), strict=True):
+        column.subheader(title)
+        clicked = downloads.chart(draw(residuals), title.lower(), column, on_select="rerun", selection_mode="points")
+        for dot in clicked.selection.points[:1]:
+            open_row(int(dot["customdata"]))
+    some = f" {MOST_DOTS:,} of the rows are drawn." * (len(residuals.truth) > MOST_DOTS)
+    columns[0].caption(f"Click a dot to see that row among its neighbours.{some}")
+    with last:
+        st.subheader("The largest errors")
+        worst = residuals.worst_first()[:_MOST_ROWS]
+        table = residuals.predictions(worst).drop(columns="residual")
+        row_list(
+            table.assign(prediction=table["prediction"].map(number)),
+            lambda place: open_row(int(worst[place])),
+            "errors",
+        )
 
 
 def row_list(table: pd.DataFrame, open_row: Callable[[int], None], key: str) -> None:

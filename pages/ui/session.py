@@ -15,9 +15,9 @@ from knn_core.data.dataset import Dataset
 from knn_core.data.edits import Edit, edits_fit
 from knn_core.data.generators import Recipe
 from knn_core.project.built_in import UPLOAD, is_real, textbook_settings, usual_settings
-from knn_core.project.files import Files
+from knn_core.project.files import Files, with_its_sheet
 from knn_core.project.link import Query, from_query
-from knn_core.project.options import SECOND_TABLES
+from knn_core.project.options import SECOND_TABLES, files_with
 from knn_core.project.project import Project
 from knn_core.project.saved import is_saved
 from knn_core.support.arrays import Floats
@@ -29,6 +29,7 @@ from pages.ui.playground.view import TOO_LARGE, View, view_from
 
 TRAINING, LESSON = "training", "Lesson"
 
+_FEW_POINTS = ("expression", "line", "wave", "step")
 _REMEMBERED = 20  # datasets whose edits and settings are kept after the visitor turns to others
 
 
@@ -60,6 +61,7 @@ class Session:
     _recipes: dict[str, Recipe] = field(default_factory=dict)  # the last of each built-in dataset
     _kept: dict[str, _Kept] = field(default_factory=dict)  # by the data's fingerprint
     _choices: dict[tuple[str, ...], Choices] = field(default_factory=dict)  # for each way of cutting the upload
+    _about_labels: dict[str | None, dict[str, Any]] = field(default_factory=dict)
 
     @property
     def project(self) -> Project:
@@ -115,7 +117,7 @@ class Session:
         if name == UPLOAD and self.uploaded is not None:
             self._turn_to(self.uploaded)
         else:
-            self.generate(self._recipes.get(name, Recipe(name, n=60) if name == "expression" else Recipe(name)))
+            self.generate(self._recipes.get(name, Recipe(name, n=60) if name in _FEW_POINTS else Recipe(name)))
 
     def generate(self, recipe: Recipe) -> None:
         self._turn_to(Project.of(recipe))
@@ -125,8 +127,8 @@ class Session:
     def upload(self, source: Source) -> None:
         """A table to learn from, or a saved project."""
         if not is_saved(source):
-            self._choices = {}
-            return self.use(Files(source))
+            self._choices, self._about_labels = {}, {}
+            return self.use(self._mended(source) or with_its_sheet(source) or Files(source))
         with self._refusing(TRAINING, source):
             project = Project.open(source)
             assert project.saved is not None
@@ -136,15 +138,27 @@ class Session:
             self.open(Board(project, view))
         return None
 
+    def _mended(self, source: Source) -> Files | None:
+        """A file that is uploaded again keeps what was chosen for it, if that still fits."""
+        last = self.uploaded.files if self.uploaded else None
+        if last and source.is_file and last.training.name == source.name and last.choices != Choices():
+            with suppress(InputError):
+                if (files := replace(last, training=source, memo=Memo())).loaded:
+                    self.notice = f"Your choices for the earlier {source.name} are kept."
+                    return files
+        return None
+
     def use(self, files: Files) -> None:
         """These files or, if they cannot be used, the data as it is and the reason why."""
         with self._refusing(TRAINING, files):
             self._turn_to(Project.of(files))
 
     def choose(self, files: Files, **choices: Any) -> None:
-        if choices.get("label", files.choices.label) != files.choices.label:
-            choices.setdefault("classes", {})  # they were the other label's
-        self.use(replace(files, choices=replace(files.choices, **choices)))
+        """What was chosen about a label is there again when the visitor comes back to it."""
+        before = files.choices
+        self._about_labels[before.label] = {"classes": before.classes, "task": before.task}
+        is_other = choices.get("label", before.label) != before.label
+        self.use(files_with((self._about_labels.get(choices["label"], {}) if is_other else {}) | choices, files))
 
     def read_again(self, files: Files, **changes: Any) -> None:
         """With another layout or sample sheet. Each choice of columns stays for as long as its column is there."""
@@ -259,7 +273,11 @@ class Session:
         edits: tuple[Edit, ...] = ()
         if not (related and (dataset.features, dataset.categories) == (before.features, before.categories)):
             view = replace(view, point=None, axes=None)
-        settings, adopted = (old.settings, old.adopted) if related else (_carried_over(old, fresh), None)
+        settings, adopted = (
+            (old.settings, old.adopted if dataset.task == before.task else None)
+            if related
+            else (_carried_over(old, fresh), None)
+        )
         if self._kept and (kept := self._kept.pop(dataset.fingerprint, None)):
             view, edits = replace(view, window=kept.view.window, axes=kept.view.axes), kept.edits
             if not related:

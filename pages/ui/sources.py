@@ -1,5 +1,6 @@
 """The Data page's ways to get data: a file, pasted cells, a generator, a sample or a typed table."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -7,6 +8,7 @@ from typing import Any
 
 import streamlit as st
 
+from knn_core.data.dataset import CLASSES, NUMBERS
 from knn_core.data.generators import GENERATORS, RANGES, Recipe
 from knn_core.data.samples import SAMPLES
 from knn_core.output import saving
@@ -18,7 +20,7 @@ from knn_core.tables import Source
 from pages.ui import controls, layout
 from pages.ui.tabs import session
 from pages.ui.text import plain
-from pages.ui.widgets import bound, paste, upload
+from pages.ui.widgets import bound, choice, paste, upload
 
 FORMATS = (
     "CSV or other text, Excel, .ods, Parquet, JSON or ARFF, zipped or not; or an HTSeq or STAR file for each sample, "
@@ -39,7 +41,7 @@ _TYPED_IN = {"n": 50, "seed": 1, "genes": 100, "informative": 5}  # too wide a r
 
 def own_data() -> None:
     current = session()
-    upload("A table with a column of classes, or a saved project", current.upload, several=True, help=FORMATS)
+    upload("A table with a column to predict, or a saved project", current.upload, several=True, help=FORMATS)
     extras = st.container(horizontal=True)
     with extras.popover("Paste cells instead"):
         paste("paste training", current.upload)
@@ -48,10 +50,16 @@ def own_data() -> None:
             sample_sheet(files)
 
 
+def kind_picker(change: Callable[[str], object]) -> None:
+    hint = "A rating from 1 to 5 can be either: as a number, 4 is nearly 5."
+    kinds, task = {CLASSES: "Classes", NUMBERS: "A number"}, session().project.dataset.task
+    choice("The label is", task, kinds, change, widget=st.segmented_control, required=True, help=hint)
+
+
 def sample_sheet(files: Files) -> None:
     def use(sheet: Source) -> None:
         # A first sheet is given for its labels.
-        choices = files.choices if files.sample_sheet else replace(files.choices, label=None, group=None)
+        choices = files.choices if files.sample_sheet else replace(files.choices.labelled_by(None), group=None)
         session().read_again(replace(files, choices=choices), sample_sheet=sheet)
 
     upload("Sample sheet: each sample's name and class", use, help="It is joined by sample name.")
@@ -93,18 +101,20 @@ def typed_table(recipe: Recipe) -> None:
 
     def change(text: str) -> None:
         current.controls["typed"] = (recipe, text)  # so that a table with a mistake in it is not lost
-        current.generate(replace(recipe, table=text))
+        current.generate(replace(recipe, table=text, task=None))
 
     typed_over, text = current.controls.get("typed", (None, ""))
     text = text if typed_over == recipe else recipe.table or EXAMPLE_TABLE
     bound(
         st.text_area,
-        "One row on each line, with the class last. A row whose class is ? becomes the new point.",
+        "One row on each line, with its class or number last. A row with ? there becomes the new point.",
         text,
         change,
         height=210,
     )
-    st.button("Use this table")  # leaving the box is what applies it
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.button("Use this table")  # leaving the box is what applies it
+        kind_picker(lambda task: current.generate(replace(recipe, task=task)))
 
 
 def second_table(purpose: str) -> None:

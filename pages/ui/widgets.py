@@ -101,6 +101,8 @@ def sections(name: str, shows: Mapping[str, Callable[[], object]]) -> None:
         with st.tabs(list(shows), default=value, **options)[list(shows).index(value)]:
             shows[value]()
 
+    if session().controls.get(name) not in shows:
+        session().controls.pop(name, None)
     remembered(tabs, name, next(iter(shows)))
 
 

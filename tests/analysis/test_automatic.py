@@ -110,7 +110,7 @@ def test_records_have_the_files_own_values_and_mark_what_differs():
 def test_records_keep_text_as_text():
     project = Project.open(source := Source("t.csv", nasty_table()[0]))
     result = project.classify(source)
-    page = records_html(result.records.of(result.new.values[0]), project.dataset.classes, "<img>")
+    page = records_html(result.records.of(result.new.values[0]), project.dataset, "<img>")
     assert "<img" not in page and '<b class="pwned">' not in page
 
 

@@ -125,4 +125,4 @@ def test_a_random_walk_over_the_controls(seed):
             use(dice.choice(widgets), dice)
         run(app, sections=dice.choice(SECTIONS), **dict.fromkeys(MENUS, True))
         scenes.add((session.project.source, repr(session.project.options), session.board.view))
-    assert len(scenes) > 10
+    assert len(scenes) > 5

@@ -171,3 +171,17 @@ def test_a_deep_link_on_a_cold_server(open_tab, path, text):
         tab = open_tab(path, cold.url).shows(text).settle()
         expect(tab.page.locator("header").get_by_role("link")).to_have_count(6)
         expect(tab.page.get_by_role("dialog")).to_have_count(0)
+
+
+def test_a_number_from_the_plot_to_its_errors_and_back(open_tab):
+    tab = open_tab("?data=wave&n=40&k=3").drawn()
+    assert [tab.plot.locator(f".area .{part}").count() for part in ("fitted", "truth", "mean")] == [1, 1, 1]
+    _, mean = tab.click_plot(0.2, 0.9).numbers("query")
+    shown = tab.panel.locator(".neighbours .class bdi").all_inner_texts()
+    assert sum(map(float, shown)) / 3 == pytest.approx(mean)
+    tab.click_plot(0.995, 0.5).shows("cannot extrapolate")
+    assert tab.press("Edit data").click_plot(0.5, 0.1).points() == 41
+    tab.go("Evaluate").shows("always guessing the mean")
+    dot = tab.page.locator(".js-plotly-plot .point").first.bounding_box()
+    tab.page.mouse.click(dot["x"] + dot["width"] / 2, dot["y"] + dot["height"] / 2)
+    tab.shows("Its own label is").go("Evaluate").shows("The largest errors")

@@ -20,6 +20,8 @@ from pages.ui.session import Session
 from tests import reference
 from tests.awkward import USABLE
 
+LINES = ("line", "wave", "step")  # one feature, which has no angle
+
 
 def dropped(board, x, y):
     return after(board, {"kind": "drop", "side": 0, "place": [x, y]})
@@ -34,12 +36,19 @@ def pane(board):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("metric", METRICS)
-@pytest.mark.parametrize("data", [data for data in TITLES if data != "canvas"])
+@pytest.mark.parametrize(
+    ("data", "metric"),
+    [
+        (data, name)
+        for data in TITLES
+        for name, metric in METRICS.items()
+        if data != "canvas" and not (data in LINES and metric.needs)
+    ],
+)
 def test_the_neighbours_are_those_of_the_full_model(data, metric):
     board = dropped(Board.of(data, n=60, k=5, metric=metric, shading=False), 1.25, 2.5)
-    answer, drawn = board.answer(), pane(board)
-    assert drawn["star"] == pytest.approx([1.25, 2.5], abs=0.05)
+    answer, drawn, is_line = board.answer(), pane(board), data in LINES
+    assert drawn["star"] == pytest.approx([1.25, answer.why.prediction if is_line else 2.5], abs=0.05)
     if metric != "mahalanobis" or data not in ("khan", "expression", "penguins"):  # the reference cannot invert those
         far = reference.distances(answer.model.points, answer.point[None], metric, 3.0)[0]
         assert set(drawn["neighbours"]) == set(answer.model.dataset.row_serials[far <= np.sort(far)[:5][-1] + 1e-9] + 1)
@@ -64,7 +73,7 @@ def test_the_ball_is_the_metrics_own(metric):
     far = reference.distances(model.points, board.answer().point[None], metric, 3.0)[0]
     assert drawn["radius"] == pytest.approx(np.sort(far)[6])
     for place in outline[::7]:
-        gap = model.classifier.place(np.array([board.projection().prepared(place), board.answer().point]))
+        gap = model.estimator.place(np.array([board.projection().prepared(place), board.answer().point]))
         length = np.linalg.norm(gap[0] - gap[1], {"manhattan": 1, "chebyshev": np.inf, "minkowski": 3}.get(metric))
         assert length == pytest.approx(drawn["radius"])
 
@@ -77,8 +86,8 @@ def test_the_map_is_the_vote_on_a_slice_through_the_point(data, weights):
     winners, shares = regions.shading(answer.model, projection.plane, answer.encoded, projection.window, 0.2)
     xs, ys = regions.grid_over(projection.window, projection.plane.units, winners.size)
     points = projection.plane.shift(answer.encoded, np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2))
-    assert winners.ravel().tolist() == answer.model.classifier.predict(points).tolist()
-    np.testing.assert_allclose(shares.ravel(), answer.model.classifier.predict_proba(points).max(axis=1))
+    assert winners.ravel().tolist() == answer.model.estimator.predict(points).tolist()
+    np.testing.assert_allclose(shares.ravel(), answer.model.estimator.predict_proba(points).max(axis=1))
 
 
 @pytest.mark.parametrize("data", ["moons", "wine"])

@@ -152,6 +152,7 @@ VERSION_1 = {
     "penguins": ((344, 6), 2649.0, (44.4, 17.3), None, "standard"),
     "khan": ((83, 2308), -125.424, (0.24, -1.81), None, "standard"),
 }
+LATER = {"line": 1591.998, "wave": 1310.654, "step": 1639.202, "hills": 1205.882, "auto": 5784.0}
 FULL_LINK = (
     "v=1&data=spirals&n=90&noise=0.1&classes=3&seed=4&k=9&metric=minkowski&p=1.5&weights=distance&ties=first&balanc"
     "e=1&scale=robust&fold_seed=2&vs_k=auto&vs_metric=cosine&presenting=1&hidden=1&window=-3,3,-2.5,2&point=0.25,-2"
@@ -159,7 +160,7 @@ FULL_LINK = (
 )
 
 
-@pytest.mark.parametrize("data", TITLES)
+@pytest.mark.parametrize("data", [data for data in TITLES if data not in LATER])
 def test_version_1_data_and_defaults_never_change(data):
     board = opened(f"v=1&data={data}")
     values, settings = board.dataset.values, board.project.settings
@@ -190,3 +191,9 @@ def test_how_settings_were_chosen_travels_with_them():
     shared = opened(Board(tuned).link).project
     assert shared.evaluate().verdict == tuned.evaluate().verdict and "not clearly better" in shared.evaluate().verdict
     assert shared.but(tuned=None).evaluate().scores["accuracy"] > shared.evaluate().scores["accuracy"] + 0.05
+
+
+@pytest.mark.parametrize("data", LATER)
+def test_later_data_never_changes_either(data):
+    dataset = opened(f"v=2&data={data}").dataset
+    assert (dataset.values[:50, 0] * (1 + dataset.truth[:50])).sum() == pytest.approx(LATER[data], abs=1e-3)

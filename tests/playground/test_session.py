@@ -16,6 +16,8 @@ from knn_core.tables import Choices, Source
 from knn_core.tables.export import to_csv
 from pages.ui.session import Session
 from tests.awkward import GOOD
+from tests.project.test_study import SHEET, htseq
+from tests.tables.test_choices import PEOPLE
 
 GRID = Grid((1, 5, 9), ("euclidean", "manhattan"))
 
@@ -162,3 +164,19 @@ def test_forgetting_lets_go_of_every_upload_and_keeps_what_was_drawn(session):
     del new, bad
     gc.collect()
     assert [each() for each in held] == [None] * 4 and not session.has_uploads and len(session.project.dataset) == 9
+
+
+def test_choices_outlast_another_label_and_a_mended_file():
+    session = Session()
+    session.upload(Source("a.csv", PEOPLE.encode()))
+    session.choose(session.files, label="kind", classes={"unsure": ""}, where=("name != Ann",))
+    session.choose(session.files, label="size")
+    session.choose(session.files, label="kind")
+    session.upload(Source("a.csv", PEOPLE.replace("Bob", "Rob").encode()))
+    assert session.project.dataset.row_ids.tolist() == ["Rob", "Cy", "Di", "Flo"] and "are kept" in session.notice
+
+
+def test_a_sample_sheet_can_come_along_with_its_counts():
+    session, counts = Session(), [Source(f"s{i}.txt", htseq(i).encode()) for i in range(6)]
+    session.upload(Source.together([*counts, Source("sheet.csv", SHEET.encode())]))
+    assert session.project.dataset.class_sizes.tolist() == [3, 3]

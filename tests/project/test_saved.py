@@ -106,7 +106,7 @@ def test_all_that_was_chosen_comes_back_and_can_be_changed():
 @pytest.mark.parametrize("name", USABLE)
 def test_awkward_tables_are_saved_exactly(name):
     project = Project.open(source := Source("t.csv", USABLE[name]))
-    assert to_csv(reopened(project.to_bytes()).classify(source).table) == to_csv(project.classify(source).table)
+    assert to_csv(reopened(project.to_bytes()).predict(source).table) == to_csv(project.predict(source).table)
 
 
 def test_a_study_and_an_empty_canvas_can_be_saved():

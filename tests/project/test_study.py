@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import io
 import json
+import re
 import tarfile
 
 import numpy as np
@@ -64,6 +65,22 @@ STUDIES = {
     "STAR's folders": (
         zipped({f"s{i}/{name}": star(i) for i in range(6) for name in ("ReadsPerGene.out.tab", "SJ.out.tab")}),
         SHEET,
+    ),
+    "STAR's files of either strand": (
+        zipped(
+            {
+                f"s{i}_ReadsPerGene.out.tab": re.sub(r"\t3\t(\d+)\n", r"\t\1\t3\n", star(i), count=i * 99)
+                for i in range(6)
+            }
+        ),
+        SHEET,
+    ),
+    "a series that names its libraries": (
+        matrix(f"lib.{i}" for i in range(6)),
+        SERIES.replace(
+            "!Sample_title",
+            "\t".join(["!Sample_description", *(f"Library name: lib {i}" for i in range(6))]) + "\n!Sample_title",
+        ),
     ),
     "HTSeq's files": (zipped({f"s{i}.htseq.counts.txt": htseq(i) for i in range(6)}), "sample,status\n" + SHEET),
     "featureCounts of STAR's folders": (matrix(f"star/s{i}/Aligned.out.bam" for i in range(6)), SHEET),
@@ -166,7 +183,13 @@ def test_genes_are_shown_by_their_symbols_and_the_heatmap_by_its_samples():
 def test_the_methods_paragraph():
     project = opened(*STUDIES["HTSeq's files"], transform="log-cpm", seed=4, k=1)
     text = methods(project.tune(ks=range(1, 4), top_features=[5, 10]))
-    parts = ["6 samples and 30 genes", "ill (n = 3)", "Log counts per million", "K (1 to 3)", "features (5 and 10)"]
+    parts = [
+        "6 samples and 30 genes",
+        "ill (n = 3)",
+        "log2(counts per million + 1)",
+        "K (1 to 3",
+        "features (5 and 10)",
+    ]
     parts += ["inside each fold", "3-fold", "seed 4", f"NumPy {np.__version__}", "Python 3."]
     assert [part for part in parts if part not in text] == []
 

@@ -152,3 +152,26 @@ def test_on_the_command_line(tmp_path):
     assert (facts["classes"], facts["categorical"]) == ({"well": 1, "x": 3}, ["site", "ward"])
     assert facts["ordered"] == {"size": ["low", "medium", "high"]}
     assert "is written like" in knn_lab("inspect", path, "--type", "ward").stderr
+
+
+def test_named_codes_add_to_those_that_are_found_and_conditions_see_both():
+    cells = [*USUAL, "-9999", "-8888", "none given"]
+    assert np.isnan(values(cells, missing=["none given"])[-3:]).all()
+    assert len(project(column(cells), where="x < 17").dataset) == 3
+    assert len(project(column([*cells, "-9999", "-9999"]), where="x is missing and x != 50").dataset) == 5
+
+
+@pytest.mark.parametrize("cells", [["1 g", "2 g", "500 mg"], ["250K", "1M", "5M"], ["6-11 months", "1-4 years"]])
+def test_an_order_is_not_guessed_across_units(cells):
+    with pytest.raises(InputError, match="not plain"):
+        values(cells * 3, types={"x": "ordered"})
+
+
+def test_an_ordered_column_can_be_compared():
+    assert " ".join(project(types={"size": "ordered"}, where="size > Low").dataset.row_ids) == "Bob Cy Ed Flo"
+
+
+def test_choices_given_with_a_saved_project_join_its_own(tmp_path):
+    project(classes={"unsure": None}, types={"ward": "category"}).save(path := tmp_path / "a.knnlab")
+    dataset = Project.open(path, classes={"sick": "Ill"}, types={"size": "ordered"}).dataset
+    assert (dataset.classes, list(dataset.categories)) == (("ill", "well"), ["site", "ward"])

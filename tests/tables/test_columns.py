@@ -124,5 +124,5 @@ def test_a_batch_is_only_suggested_as_the_group():
 def test_warnings():
     assert has_note(load(csv(x=X, leak=np.array([0.1, 75] * 20) + X / 100, kind=KIND)).dataset, '"leak" alone gives')
     assert has_note(load("x,z,kind\n1,2,a\n1,2,b\n3,4,a\n").dataset, "different label", "1 and 2")
-    assert has_note(load(csv(x=X, price=X * 2), label="price").dataset, "measurement")
+    assert has_note(load(csv(x=X, price=X * 2), label="price", task="classes").dataset, "measurement")
     assert load(csv(x=X, z=X**2, kind=KIND), label="kind").dataset.notes == ()

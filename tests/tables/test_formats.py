@@ -186,3 +186,24 @@ def test_a_console_without_greek_still_gets_its_output(tmp_path):
     command, environment = [sys.executable, "-m", "knn_core", "inspect", path], {"PYTHONIOENCODING": "cp1252"}
     done = subprocess.run(command, capture_output=True, env=os.environ | environment, cwd=ROOT, check=True)
     assert b"dog (3)" in done.stdout
+
+
+@pytest.mark.parametrize("orient", ["columns", "index", "split", "table"])
+def test_what_pandas_writes_as_json(orient):
+    assert_is_clean(load(FRAME.to_json(orient=orient, **{"index": False} if orient == "table" else {})).dataset)
+
+
+def test_a_blank_among_aligned_columns_keeps_its_place():
+    table = read("name     x length    z\nSite 0      10.13  5.5\nSite 1             4.9\n              2.5    1\n")
+    assert table.preview().to_numpy().tolist() == [["Site 0", "10.13", "5.5"], ["Site 1", "", "4.9"], ["", "2.5", "1"]]
+
+
+def test_names_that_are_merged_downwards():
+    top = [["id", "Sepal", "Sepal", "Petal", "Petal", "kind"], ["id", "length", "width", "length", "width", "kind"]]
+    dataset = load(lines([*top, *([f"p{i}", i / 2, i * i, i % 5, -i / 4, "ab"[i % 2]] for i in range(12))])).dataset
+    assert (dataset.features[-1], dataset.classes) == ("Petal width", ("a", "b"))
+
+
+def test_a_parquet_duration_is_seconds():
+    table = read(FRAME.assign(lap=pd.to_timedelta([1.5, 2, 3, 4, 5, None], "min")).to_parquet())
+    assert table.numbers[0, -1] == 90 and "0:01:30" in table.preview()["lap"][0]

@@ -24,13 +24,13 @@ class Ramps(NamedTuple):
         return ((heights - self.low) / (self.high - self.low)).astype(np.float32)
 
 
-def find_ramps(numbers: Floats, labels: Ints) -> Ramps:
+def find_ramps(numbers: Floats, marks: Singles) -> Ramps:
+    """`marks` are the labels as columns: one for each class, or the number itself."""
     rows, width = numbers.shape
     count = int(np.clip(rows / (4 * max(1, width)), 2, MOST_RAMPS))
     order = np.argsort(numbers.T, axis=1, kind="stable")
     ranked = np.take_along_axis(numbers.T, order, axis=1)
     means, deviations = mean_and_deviation(ranked.T)
-    marks = np.eye(labels.max() + 1, dtype=np.float32)[labels]
     marks = (marks - marks.mean(axis=0)) / np.sqrt(marks.var(axis=0) + 0.01)
     parts = [(np.empty(0, np.int64), *np.empty((4, 0)))]
     for column, values in enumerate(ranked):

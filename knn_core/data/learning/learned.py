@@ -1,16 +1,17 @@
 """A learned scaling, and the steps that learn one."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from knn_core.classifier import KNNClassifier
 from knn_core.data.keys import Keys, column_salts, mixed
 from knn_core.data.learning.bends import Ramps, find_ramps
 from knn_core.data.learning.blends import FOLDS, find_blends
-from knn_core.data.learning.weights import FLOOR, Problem, coordinates, learn_weights
+from knn_core.data.learning.weights import Problem, coordinates, learn_weights, loss, offers
 from knn_core.engine.compiled import kernel, read_only
 from knn_core.engine.threads import in_parts, one_blas_thread
+from knn_core.regressor import KNNRegressor
 from knn_core.support.arrays import Floats, Ints, Singles
 
 MOST_ROWS, MOST_CELLS = 12_000, 1_500_000  # learned from; the model still uses every row
@@ -59,24 +60,25 @@ def _bend(
             points[row, column] += max(-1e150, min(1e150, value - inside)) * slopes[column]
 
 
-def in_order_of_content(keys: Keys, labels: Ints, seed: int) -> Ints:
+def in_order_of_content(keys: Keys, labels: NDArray[Any], seed: int) -> Ints:
     """The rows, shuffled by what they hold, so that neither their order nor the classes' names matter."""
     keys = mixed(keys + np.uint64(seed % 2**64))
+    if labels.dtype == float:
+        return np.lexsort((labels, keys))
     np.add.at(class_keys := np.zeros(labels.max() + 1, np.uint64), labels, keys)
     return np.lexsort((class_keys[labels], keys))
 
 
 @one_blas_thread()
-def learn(numbers: Floats, flags: Floats, owners: Ints, labels: Ints, groups: Ints, seed: int) -> Learned:
+def learn(numbers: Floats, flags: Floats, owners: Ints, labels: NDArray[Any], groups: Ints, seed: int) -> Learned:
     """From shuffled rows. `flags` are 0/1 columns, and those with the same one of `owners` share a weight."""
     width = numbers.shape[1]
     by_content = [np.argsort(column_salts(columns), kind="stable") for columns in (numbers, flags)]
     numbers, flags, owners = numbers[:, by_content[0]], flags[:, by_content[1]], _renumbered(owners[by_content[1]])
-    labels, groups = _renumbered(labels), _renumbered(groups)
+    (labels, marks), groups = _as_marks(labels), _renumbered(groups)
     groups = groups if groups.max() >= FOLDS - 1 else np.arange(len(labels))
-    common = np.minimum(np.argsort(np.argsort(-np.bincount(labels), kind="stable")), _MOST_CLASSES)[labels]
 
-    ramps = find_ramps(numbers, common)
+    ramps = find_ramps(numbers, marks)
     basis = np.hstack([ramps.of(numbers), flags], dtype=np.float32)
     basis -= basis.mean(axis=0)
     axis = np.concatenate([ramps.column, width + np.arange(flags.shape[1])])
@@ -84,7 +86,7 @@ def learn(numbers: Floats, flags: Floats, owners: Ints, labels: Ints, groups: In
     weights = np.concatenate([ramps.start, np.ones(flags.shape[1])]) * 3 / np.sqrt(max(1, len(set(feature))))
     blending, k = np.zeros((len(axis), 0), np.float32), len(labels) // 2 + 1
     if len(labels) >= _FEWEST_ROWS and labels.any() and len(axis):
-        blending, held_out = _blends(basis, ramps, common, groups)
+        blending, held_out = _blends(basis, ramps, marks, groups)
         problem = Problem(basis, weights, axis, feature, len(ramps.column), basis @ blending, held_out, labels, groups)
         weights, strength = learn_weights(problem, np.random.RandomState(seed % 2**32))
         own = coordinates(basis, weights, axis, width + flags.shape[1])
@@ -96,44 +98,52 @@ def learn(numbers: Floats, flags: Floats, owners: Ints, labels: Ints, groups: In
     return _as_lines(ramps, basis, np.column_stack([weights, blending]), axis, place, numbers, k)
 
 
+def _as_marks(labels: NDArray[Any]) -> tuple[NDArray[Any], Singles]:
+    """The labels, standardised or renumbered, and as columns: the number itself, or one for each common class."""
+    if labels.dtype == float:
+        labels = ((labels - labels.mean()) / (labels.std() if np.ptp(labels) else np.inf)).astype(np.float32)
+        return labels, labels[:, None]
+    labels = _renumbered(labels)
+    common = np.minimum(np.argsort(np.argsort(-np.bincount(labels), kind="stable")), _MOST_CLASSES)[labels]
+    return labels, np.eye(common.max() + 1, dtype=np.float32)[common]
+
+
 def _renumbered(codes: Ints) -> Ints:
     """In the order in which they first come."""
     _, first, inverse = np.unique(codes, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first))[inverse]
 
 
-def _blends(basis: Singles, ramps: Ramps, labels: Ints, groups: Ints) -> tuple[Singles, Singles]:
+def _blends(basis: Singles, ramps: Ramps, marks: Singles, groups: Ints) -> tuple[Singles, Singles]:
     """Of the most telling columns. A number is expected to act along a straight line, and to bend from it a little."""
     count, used = len(ramps.column), np.arange(basis.shape[1])
     if len(used) > _MOST_BLENDED:
-        marks = np.eye(labels.max() + 1, dtype=np.float32)[labels]
-        telling = ((marks.T @ basis) ** 2 / marks.sum(axis=0)[:, None]).sum(axis=0) / (basis.var(axis=0) + 1e-3)
+        telling = ((marks.T @ basis) ** 2 / (marks**2).sum(axis=0)[:, None]).sum(axis=0) / (basis.var(axis=0) + 1e-3)
         used = np.sort(np.argsort(-telling, kind="stable")[:_MOST_BLENDED])
     bent = used[used < count]
     prior = np.diag(np.where(used < count, 1 / 8, 0.7))
     straight, column = ramps.straight[bent], ramps.column[bent]
     prior[: len(bent), : len(bent)] += np.outer(straight, straight) * (column[:, None] == column)
-    weights, held_out = find_blends(basis[:, used], labels, groups % FOLDS, prior)
+    weights, held_out = find_blends(basis[:, used], marks, groups % FOLDS, prior)
     blending = np.zeros((basis.shape[1], weights.shape[1]), np.float32)
     blending[used] = weights
     return blending, held_out
 
 
-def _calibrate(points: Singles, asked: Singles, labels: Ints, groups: Ints) -> tuple[float, int]:
+def _calibrate(points: Singles, asked: Singles, labels: NDArray[Any], groups: Ints) -> tuple[float, int]:
     """Weights are learned among a few hundred voters. This fits the overall scale, and K, to all of them."""
     rows = np.arange(min(len(points), 400))
-    distances, found = KNNClassifier(1).fit(points, labels).kneighbors(asked[rows], min(len(points), KS[-1]))
+    distances, found = KNNRegressor(1).fit(points, labels).kneighbors(asked[rows], min(len(points), KS[-1]))
     distances[groups[found] == groups[rows, None]] = 1e6
-    gaps, same = (
-        (distances - distances.min(axis=1, keepdims=True)).astype(np.float32),
-        labels[found] == labels[rows, None],
-    )
+    gaps = (distances - distances.min(axis=1, keepdims=True)).astype(np.float32)
+    offered = offers(labels[rows, None], labels[found])
 
-    def loss(sharper: float) -> float:
+    def penalised(sharper: float) -> float:
         votes = np.exp(-np.minimum(sharper * gaps, 60))
-        return -np.log((votes * same).sum(axis=1) / votes.sum(axis=1) + FLOOR).sum() + 20 * np.log(sharper) ** 2
+        means = (votes * offered).sum(axis=1) / votes.sum(axis=1)
+        return loss(means, labels.dtype.kind == "f")[0] + 20 * np.log(sharper) ** 2
 
-    sharper = min(_SHARPER, key=loss)
+    sharper = min(_SHARPER, key=penalised)
     held = np.exp(-np.minimum(sharper * gaps, 60)).cumsum(axis=1)
     held = (held / held[:, -1:]).mean(axis=0)
     return sharper, next((k for k in KS if k < len(held) and held[k] > 0.98), len(held))

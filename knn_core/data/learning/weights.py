@@ -1,15 +1,17 @@
-"""Neighbourhood components analysis: the weights under which a row's own class gets most of its soft vote."""
+"""Neighbourhood components analysis: the weights under which a row's soft vote comes closest to its own label."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from knn_core.engine.compiled import kernel
-from knn_core.support.arrays import Floats, Ints, Singles
+from knn_core.support.arrays import Flags, Floats, Ints, Singles
 
 FLOOR = 0.02  # added to a row's share before its logarithm, so that a few hopeless rows cannot steer the weights
 _STEPS, _RATE, _ASKED, _VOTERS = 40, 0.15, 128, 256
 _PULL, _BLEND_PULL = 3.0, 0.2  # towards the starting weights, in rows' worth of evidence
+_NUMBER_PULL = 12.0  # a few wild values have more sway over a squared error
 
 
 class Problem(NamedTuple):
@@ -20,7 +22,7 @@ class Problem(NamedTuple):
     ramps: int  # how many of the columns are ramps, each of which has a weight of its own too
     blends: Singles
     held_out_blends: Singles  # a row is asked about as a new one would be, whose label the blends never saw
-    labels: Ints
+    labels: NDArray[Any]  # classes, or standardised numbers
     groups: Ints  # rows of one group do not vote for each other
 
 
@@ -29,7 +31,7 @@ def learn_weights(problem: Problem, random: np.random.RandomState) -> tuple[Floa
     basis, start, axis, feature, ramps, blends, held_out, labels, groups = problem
     (rows, width), features, axes = basis.shape, int(feature.max()) + 1, int(axis.max()) + 1
     logs, mean, square = np.zeros((3, features + ramps + 2))  # each feature's, each ramp's, all of those, the blends'
-    pull = np.r_[np.full(features + ramps, _PULL), 0, _BLEND_PULL] / rows
+    pull = np.r_[np.full(features + ramps, _NUMBER_PULL if labels.dtype.kind == "f" else _PULL), 0, _BLEND_PULL] / rows
 
     def weights() -> tuple[Floats, float]:
         bends = np.zeros(width)
@@ -44,8 +46,8 @@ def learn_weights(problem: Problem, random: np.random.RandomState) -> tuple[Floa
         points = np.hstack(
             [coordinates(chosen, heights, axis, axes), blending * np.vstack([held_out[asked], blends[voters]])]
         )
-        same, barred = labels[asked, None] == labels[voters], groups[asked, None] == groups[voters]
-        slopes = _slopes(points[:count], points[count:], same, barred)
+        barred = groups[asked, None] == groups[voters]
+        slopes = _slopes(points[:count], points[count:], labels[asked, None], labels[None, voters], barred)
 
         by_column = np.einsum("ij,ij->j", chosen, slopes.take(axis, axis=1)) * heights
         by_blends = np.vdot(slopes[:, axes:], points[:, axes:])
@@ -71,8 +73,21 @@ def _add_columns(basis: Singles, weights: Singles, axis: Ints, sums: Singles) ->
             sums[row, axis[column]] += basis[row, column] * weights[column]
 
 
-def _slopes(asked: Singles, voters: Singles, same: np.ndarray, barred: np.ndarray) -> Singles:
-    """How the mean of -log(the own class's share of the vote) changes with each coordinate of each point."""
+def offers(own: NDArray[Any], theirs: NDArray[Any]) -> NDArray[Any]:
+    """What each voter puts into a row's mean: its error as a prediction, or whether it has the row's class."""
+    return theirs - own if own.dtype.kind == "f" else theirs == own
+
+
+def loss(means: Singles, of_numbers: bool) -> tuple[float, Singles]:
+    """The negative log-likelihood of the rows' labels, and how fast it falls as each row's mean rises."""
+    if of_numbers:
+        variance = np.mean(means**2) + 1e-4
+        return float(len(means) / 2 * np.log(variance)), -means / variance
+    return float(-np.log(means + FLOOR).sum()), 1 / (means + FLOOR)
+
+
+def _slopes(asked: Singles, voters: Singles, own: NDArray[Any], theirs: NDArray[Any], barred: Flags) -> Singles:
+    """How the mean loss changes with each coordinate of each point."""
     distances = asked @ (-2 * voters.T)
     distances += np.einsum("ij,ij->i", asked, asked)[:, None]
     distances += np.einsum("ij,ij->i", voters, voters)
@@ -81,9 +96,9 @@ def _slopes(asked: Singles, voters: Singles, same: np.ndarray, barred: np.ndarra
     votes = distances.min(axis=1, keepdims=True) - distances
     np.exp(np.maximum(votes, -30, out=votes), out=votes)
     total = votes.sum(axis=1, keepdims=True)
-    own = np.einsum("ij,ij->i", votes, same)[:, None] / total
-    votes *= same - own
+    means = np.einsum("ij,ij->i", votes, offered := offers(own, theirs))[:, None] / total
+    votes *= offered - means
     votes /= distances
-    votes /= total * (own + FLOOR) * len(asked)
+    votes *= loss(means, own.dtype.kind == "f")[1] / (total * len(asked))
     towards, back = votes @ voters, votes.T @ asked
     return np.vstack([votes.sum(axis=1)[:, None] * asked - towards, votes.sum(axis=0)[:, None] * voters - back])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from knn_core.data.dataset import Dataset
+from knn_core.data.dataset import Dataset, banded
 
 
 class Sample(NamedTuple):
@@ -22,6 +22,11 @@ SAMPLES = {
         "Breast cancer", "breast_cancer.csv", "Cell nuclei from biopsies. Wolberg, Street and Mangasarian, CC BY 4.0."
     ),
     "penguins": Sample("Penguins", "penguins.csv", "Three Antarctic species. K. Gorman and Palmer Station LTER, CC0."),
+    "auto": Sample(
+        "Cars (a number)",
+        "auto.csv",
+        "Miles per gallon of cars from 1970 to 1982. StatLib and R. Quinlan (1993), CC BY 4.0.",
+    ),
     "khan": Sample(
         "Childhood tumours (Khan)",
         "khan.csv.gz",
@@ -33,10 +38,12 @@ SAMPLES = {
 def load_sample(key: str) -> Dataset:
     frame = pd.read_csv(Path(__file__).with_name(SAMPLES[key].file))
     label = frame.columns[-1]
-    labels, classes = pd.factorize(frame.pop(label), sort=True)
+    column = frame.pop(label)
+    labels, classes = pd.factorize(column, sort=True)
+    truth = banded(column.to_numpy()) if column.dtype == float else {"labels": labels, "classes": tuple(classes)}
     categories = {}
     for name in frame.select_dtypes(exclude="number"):
         codes, names = pd.factorize(frame[name], sort=True)
         frame[name], categories[name] = np.where(codes < 0, np.nan, codes), tuple(names)
     values = np.ascontiguousarray(frame, dtype=np.float64)
-    return Dataset(SAMPLES[key].title, values, tuple(frame), labels, tuple(classes), label, categories)
+    return Dataset(SAMPLES[key].title, values, tuple(frame), label=label, categories=categories, **truth)

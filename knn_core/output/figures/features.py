@@ -19,7 +19,16 @@ _MOST_BARS = 30
 MOST_SAMPLES, MOST_NAMED_SAMPLES, MOST_GENES = 300, 100, 150  # in a heatmap
 
 
-def class_sizes(dataset: Dataset) -> go.Figure:
+def label_counts(dataset: Dataset) -> go.Figure:
+    if dataset.targets is not None:
+        counts, edges = np.histogram(dataset.targets, bins=20)
+        heaps = {
+            "type": "bar",
+            "x": edges[:-1] / 2 + edges[1:] / 2,
+            "y": counts,
+            "marker": {"color": SETTING_COLOURS[0]},
+        }
+        return figure([heaps], 160, bargap=0.05, margin={"l": 10, "r": 10, "t": 5, "b": 5})
     shown = np.sort(np.argsort(-dataset.class_sizes, kind="stable")[:_MOST_BARS])
     bars = {"type": "bar", "orientation": "h", "x": dataset.class_sizes[shown], "y": np.arange(len(shown))}
     bars |= {"marker": {"color": [colour(label) for label in shown]}, "texttemplate": "%{x:,}", "hoverinfo": "skip"}
@@ -30,8 +39,20 @@ def class_sizes(dataset: Dataset) -> go.Figure:
 
 
 def distribution(dataset: Dataset, feature: int) -> go.Figure:
-    """One feature's histogram, or its categories, for each of the largest classes."""
+    """One feature's histogram, or its categories, for each of the largest classes; or a numeric label against it."""
     name, values = dataset.features[feature], dataset.values[:, feature]
+    title = {"text": literal(dataset.title(name), 50), "font": {"size": 14}}
+    if dataset.targets is not None:
+        rows, levels = stratified_sample(dataset, 600), dataset.spellings.get(name, ())
+        dots = {
+            "type": "scatter",
+            "mode": "markers",
+            "x": values[rows],
+            "y": dataset.targets[rows],
+            "hoverinfo": "skip",
+        }
+        dots |= {"marker": {"color": SETTING_COLOURS[0], "size": 4, "opacity": 0.5}}
+        return figure([dots], 200, title=title, xaxis=named_axis(levels, 14) if levels else {})
     present, labels = values[~np.isnan(values)], dataset.labels[~np.isnan(values)]
     xaxis: dict[str, Any] = {}
     centres: Any
@@ -56,14 +77,13 @@ def distribution(dataset: Dataset, feature: int) -> go.Figure:
         }
         for label in largest
     ]
-    title = {"text": literal(dataset.title(name), 50), "font": {"size": 14}}
     return figure(bars, 200, barmode="stack", bargap=0.08, showlegend=False, title=title, xaxis=xaxis)
 
 
 def expression_heatmap(dataset: Dataset, features: Ints) -> go.Figure:
     """Standardised values: features down, gathered by the class they are highest in; samples across, by class."""
     rows = stratified_sample(dataset, MOST_SAMPLES)
-    rows = rows[np.argsort(dataset.labels[rows], kind="stable")]
+    rows = rows[np.argsort(dataset.truth[rows], kind="stable")]
     chosen = dataset.select(
         [j for j in features.tolist() if dataset.features[j] not in dataset.categories][:MOST_GENES]
     )
@@ -89,7 +109,7 @@ def expression_heatmap(dataset: Dataset, features: Ints) -> go.Figure:
     ]
     titles = [
         {"x": start + (size - 1) / 2, "yref": "paper", "y": 1, "yanchor": "bottom", "yshift": 10, "showarrow": False}
-        | {"text": literal(dataset.classes[label], max(3, 90 * size // len(rows)))}
+        | {"text": literal(_band(dataset, label), max(3, 90 * size // len(rows)))}
         for label, start, size in zip(classes.tolist(), starts.tolist(), sizes.tolist(), strict=True)
     ]
     small: dict[str, Any] = {"tickfont": {"size": 10}, "every": 1}
@@ -102,6 +122,11 @@ def expression_heatmap(dataset: Dataset, features: Ints) -> go.Figure:
     return figure(
         [cells], 150 + 13 * len(names), xaxis=xaxis, yaxis=yaxis, shapes=bands, annotations=titles, margin=margin
     )
+
+
+def _band(dataset: Dataset, label: int) -> str:
+    own = dataset.truth[dataset.labels == label]
+    return " to ".join(dict.fromkeys(dataset.spelled(end, 3) for end in (own.min(), own.max())))
 
 
 def about_heatmap(dataset: Dataset, features: Ints, by_label: bool) -> str:

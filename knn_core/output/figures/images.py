@@ -2,13 +2,15 @@
 
 import base64
 import io
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageColor
 
-from knn_core.output.figures.style import COLOURS, NEUTRAL
-from knn_core.support.arrays import Floats, Ints
+from knn_core.data.dataset import Dataset
+from knn_core.output.figures.style import COLOURS, LEVEL_COLOURS, NEUTRAL, styles_of
+from knn_core.support.arrays import Floats
 
 _LEVELS = 256 // len(COLOURS)
 _FAINTEST, _STRONGEST = 20, 76  # opacity out of 255, at an even split and at a unanimous vote
@@ -31,9 +33,14 @@ _SHADES = [
 ]
 
 
-def map_image(winners: Ints, shares: Floats, classes: int) -> str:
-    """Each cell in its winner's colour: the larger the vote share, the stronger. Uncalled cells are clear."""
-    even = 1 / max(2, classes)
+_LEVEL_SHADES = [(0, 0, 0, 0), *((*ImageColor.getrgb(colour), 105) for colour in LEVEL_COLOURS)]
+
+
+def map_image(dataset: Dataset, winners: NDArray[Any], shares: Floats) -> str:
+    """Each cell in its answer's colour: the larger the vote share, the stronger. Uncalled cells are clear."""
+    if dataset.targets is not None:
+        return _data_url((styles_of(dataset, winners) + 1).astype(np.uint8), _LEVEL_SHADES)
+    even = 1 / max(2, int(np.count_nonzero(dataset.class_sizes)))
     levels = 1 + np.rint(((shares - even) / (1 - even)).clip(0, 1) * (_LEVELS - 2))
     return _data_url(np.where(winners < 0, 0, winners % len(COLOURS) * _LEVELS + levels).astype(np.uint8), _SHADES)
 

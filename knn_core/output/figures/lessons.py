@@ -1,5 +1,7 @@
 """Figures that only the lessons use."""
 
+from typing import Any
+
 import numpy as np
 import plotly.graph_objects as go
 
@@ -41,3 +43,22 @@ def held_out_rows(dataset: Dataset, test: Ints) -> go.Figure:
     return figure(
         traces, 160, xaxis={"title": "Row of the file"}, yaxis=named_axis(["Training", "Test"], range=[-0.5, 1.5])
     )
+
+
+def against_a_line(errors: Floats, straight: float, k: int) -> go.Figure:
+    """KNN's error at each K from 1, beside a straight line's."""
+    ks, lines = np.arange(1, len(errors) + 1), {"type": "scatter", "mode": "lines"}
+    traces: list[Any] = [
+        lines | {"x": ks, "y": errors, "name": "KNN", "line": {"color": SETTING_COLOURS[0], "width": 2.5}},
+        lines
+        | {"x": ks[[0, -1]], "y": [straight] * 2, "name": "a straight line", "line": {"color": SETTING_COLOURS[2]}},
+        lines
+        | {
+            "mode": "markers",
+            "x": [k],
+            "y": [errors[k - 1]],
+            "name": f"K = {k}",
+            "marker": {"size": 12, "color": SETTING_COLOURS[0]},
+        },
+    ]
+    return figure(traces, 260, xaxis={"title": "K"}, yaxis={"title": "Typical error (RMSE)", "rangemode": "tozero"})

@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from knn_core.analysis.outcomes import Outcomes
-from knn_core.analysis.scores import ratio
+from knn_core.analysis.scores import SCORES, SHARES, in_a_sentence, ratio
 from knn_core.output.figures.style import NEUTRAL, RAMP, SETTING_COLOURS, colour, figure, literal, named_axis
 from knn_core.support.arrays import Ints
 
@@ -89,7 +89,7 @@ def trade_off(outcomes: Outcomes, labels: list[int], roc: bool, mark: tuple[floa
 
 
 def ranked_bars(
-    names: pd.Series, values: pd.Series, title: str, errors: pd.Series | None = None, most: int = 20
+    names: pd.Series, values: pd.Series, score: str, errors: pd.Series | None = None, most: int = 20
 ) -> go.Figure:
     bars: dict[str, Any] = {
         "type": "bar",
@@ -101,7 +101,7 @@ def ranked_bars(
         bars["error_x"] = {"array": errors[:most].to_numpy(), "color": NEUTRAL, "thickness": 1}
     shown = list(names[:most])
     bars |= {"y": list(range(len(shown))), "hovertemplate": "%{x}<extra></extra>"}
-    xaxis = {"title": title, "tickformat": ".1~%"}
+    xaxis = {"title": f"Fall in {in_a_sentence(score)}", "tickformat": ".1~%" if score in SHARES else ""}
     return figure([bars], 110 + 22 * len(shown), xaxis=xaxis, yaxis=named_axis(shown, autorange="reversed"))
 
 
@@ -119,12 +119,13 @@ def reliability(outcomes: Outcomes) -> go.Figure:
 
 
 def gaps(table: pd.DataFrame) -> go.Figure:
-    """Each model's accuracy, with a bar that crosses the first model's line if the gap between them may be noise."""
-    noise = np.r_[0, table["noise"][1:]]
-    dots = {"type": "scatter", "mode": "markers", "x": table["accuracy"], "y": np.arange(len(table))}
-    dots |= {"marker": {"size": 12, "color": SETTING_COLOURS[0]}, "hovertemplate": "%{x:.1%}<extra></extra>"}
+    """Each model's headline score, with a bar that crosses the first model's line if their gap may be noise."""
+    noise, main = np.r_[0, table["noise"][1:]], table.columns[1]
+    spelled = ".1%" if main in SHARES else ".3f"
+    dots = {"type": "scatter", "mode": "markers", "x": table[main], "y": np.arange(len(table))}
+    dots |= {"marker": {"size": 12, "color": SETTING_COLOURS[0]}, "hovertemplate": f"%{{x:{spelled}}}<extra></extra>"}
     dots |= {"error_x": {"array": noise, "color": NEUTRAL, "thickness": 1.5}}
-    line = {"type": "line", "x0": table["accuracy"][0], "x1": table["accuracy"][0], "yref": "paper", "y0": 0, "y1": 1}
+    line = {"type": "line", "x0": table[main][0], "x1": table[main][0], "yref": "paper", "y0": 0, "y1": 1}
     line |= {"line": {"color": NEUTRAL, "dash": "dot", "width": 1}}
     yaxis = named_axis(list(table["model"]), range=[len(table) - 0.5, -0.5])
-    return figure([dots], 230, xaxis={"title": "Accuracy", "tickformat": ".1~%"}, yaxis=yaxis, shapes=[line])
+    return figure([dots], 230, xaxis={"title": SCORES[main], "tickformat": spelled}, yaxis=yaxis, shapes=[line])

@@ -4,6 +4,10 @@ import html
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from knn_core.data.dataset import Dataset
+
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
@@ -22,6 +26,32 @@ NEUTRAL = "#8a8f98"
 # Settings are told apart by other colours than classes are (Tol's muted set).
 SETTING_COLOURS = ("#7a6ff0", "#2aa198", "#cc6677", "#b8a032", "#aa4499", "#5fa8d3", "#3f9142", "#b5651d", "#8a8f98")
 RAMP = [[0, "rgba(122,111,240,0.12)"], [1, "rgba(122,111,240,0.85)"]]
+# A number's colour runs from indigo through teal to amber, rising in lightness, but never too near white or black.
+_STOPS = np.array([(84, 62, 190), (42, 120, 200), (28, 162, 140), (130, 190, 60), (240, 175, 20)])
+LEVEL_COLOURS = [
+    "#" + "".join(f"{round(np.interp(at, range(len(_STOPS)), channel)):02x}" for channel in _STOPS.T)
+    for at in np.linspace(0, len(_STOPS) - 1, 64)
+]
+
+
+def styles_of(dataset: Dataset, answers: Any) -> Any:
+    """Positions among the classes or, for numbers, in LEVEL_COLOURS; -1 for NaN."""
+    if dataset.targets is None:
+        return answers
+    low, high = dataset.span
+    shares = np.clip((answers - low) / (high - low or 1.0), 0, 1)
+    return np.nan_to_num(np.rint(shares * (len(LEVEL_COLOURS) - 1)), nan=-1).astype(np.int64)
+
+
+def chip(dataset: Dataset, answer: Any) -> str:
+    """A class or a number as HTML, behind its mark."""
+    ink, glyph = (
+        (colour(answer), SHAPES[shape(answer)])
+        if dataset.targets is None
+        else (LEVEL_COLOURS[styles_of(dataset, answer)], SHAPES["circle"])
+    )
+    text = html.escape(dataset.spelled(answer, 6)[:80])
+    return f'<span class="class"><i style="color:{ink}">{glyph}</i><bdi>{text}</bdi></span>'
 
 
 def colour(label: int) -> str:

@@ -8,10 +8,19 @@ import pandas as pd
 import plotly.graph_objects as go
 from PIL import ImageColor
 
-from knn_core.analysis.scores import TUNING_SCORES
+from knn_core.analysis.scores import ERRORS, SCORES, SHARES
 from knn_core.data.scaling import SCALINGS
 from knn_core.distances import METRICS
-from knn_core.output.figures.style import RAMP, SETTING_COLOURS, colour, figure, named_axis, shape
+from knn_core.output.figures.style import (
+    LEVEL_COLOURS,
+    NEUTRAL,
+    RAMP,
+    SETTING_COLOURS,
+    colour,
+    figure,
+    named_axis,
+    shape,
+)
 from knn_core.support.arrays import Floats, Ints
 from knn_core.voting import WEIGHTINGS
 
@@ -34,7 +43,7 @@ def _lines(table: pd.DataFrame) -> pd.Series:
 
 
 def _format(score: str) -> str:
-    return ".3f" if score in ("mcc", "auc") else ".1%"
+    return ".1%" if score in SHARES else ",.4~r" if score in ERRORS else ".3f"
 
 
 def curves(table: pd.DataFrame, score: str, best: int | None = None) -> go.Figure:
@@ -50,7 +59,7 @@ def curves(table: pd.DataFrame, score: str, best: int | None = None) -> go.Figur
         ).any():
             band = {
                 "x": np.r_[k, k[::-1]],
-                "y": np.r_[held + spread, (held - spread)[::-1]].clip(max=1),
+                "y": np.r_[held + spread, (held - spread)[::-1]].clip(max=np.inf if score in ERRORS else 1),
                 "fill": "toself",
             }
             band["fillcolor"] = "rgba({},{},{},0.16)".format(*ImageColor.getrgb(ink))
@@ -71,7 +80,7 @@ def curves(table: pd.DataFrame, score: str, best: int | None = None) -> go.Figur
         )
     axes = {
         "xaxis": {"title": "K"},
-        "yaxis": {"title": TUNING_SCORES[score], "tickformat": ".2f" if score in ("mcc", "auc") else ".1~%"},
+        "yaxis": {"title": SCORES[score], "tickformat": ".1~%" if score in SHARES else ""},
     }
     return figure(traces, 370, showlegend=True, **axes)
 
@@ -83,8 +92,10 @@ def heatmap(table: pd.DataFrame, score: str, best: int) -> go.Figure:
         "type": "heatmap",
         "z": grid.to_numpy(),
         "x": grid.columns.to_numpy(),
-        "zmin": float(np.percentile(table[score], 10)),  # a few poor settings should not flatten the rest
-        "zmax": float(table[score].max()),
+        # A few poor settings should not flatten the rest.
+        "zmin": float(np.percentile(table[score], 0 if score in ERRORS else 10)),
+        "zmax": float(np.percentile(table[score], 90 if score in ERRORS else 100)),
+        "reversescale": score in ERRORS,
         "colorscale": RAMP,
         "colorbar": {"tickformat": _format(score), "thickness": 10},
         "ygap": 2,
@@ -97,7 +108,16 @@ def heatmap(table: pd.DataFrame, score: str, best: int) -> go.Figure:
     return figure([cells, star], min(900, 130 + 28 * len(grid)), xaxis=xaxis, yaxis=yaxis, showlegend=False)
 
 
-def small_map(image: str, window: Sequence[float], units: Floats, places: Floats, labels: Ints) -> go.Figure:
+def small_fit(xs: Floats, fitted: Floats, places: Floats) -> go.Figure:
+    dots = {"mode": "markers", "x": places[:, 0], "y": places[:, 1], "marker": {"color": NEUTRAL, "size": 4}}
+    line = {"mode": "lines", "x": xs, "y": fitted, "line": {"color": SETTING_COLOURS[0], "width": 2}}
+    traces, axis = [each | {"type": "scatter", "hoverinfo": "skip"} for each in (dots, line)], {"visible": False}
+    return figure(traces, 215, xaxis=axis, yaxis=axis, margin={"l": 0, "r": 0, "t": 0, "b": 0}, showlegend=False)
+
+
+def small_map(
+    image: str, window: Sequence[float], units: Floats, places: Floats, labels: Ints, of_numbers: bool
+) -> go.Figure:
     left, right, bottom, top = window
     dots: list[dict[str, Any]] = [
         {
@@ -105,10 +125,12 @@ def small_map(image: str, window: Sequence[float], units: Floats, places: Floats
             "mode": "markers",
             "x": places[labels == label, 0],
             "y": places[labels == label, 1],
-            "marker": {"color": colour(label), "symbol": shape(label), "size": 4.5},
+            "marker": {"color": LEVEL_COLOURS[label], "size": 4.5}
+            if of_numbers
+            else {"color": colour(label), "symbol": shape(label), "size": 4.5},
             "hoverinfo": "skip",
         }
-        for label in np.unique(labels)[:60].tolist()
+        for label in np.unique(labels)[:64].tolist()
     ]
     box = {"x": left, "y": top, "sizex": right - left, "sizey": top - bottom, "xref": "x", "yref": "y"}
     axis = {"visible": False, "constrain": "domain", "fixedrange": True}

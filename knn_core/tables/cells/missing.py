@@ -16,8 +16,9 @@ from knn_core.tables.table import Table
 
 Codes = Mapping[str, Sequence[str]]  # by column
 EVERY_COLUMN = "*"
-_NINES = [float(sign + "9" * digits + end) for sign in "+-" for digits in range(2, 10) for end in ("", ".9", ".99")]
-_FEWEST_VALUES, _MOST_FEATURES = 10, 300  # among thousands of genes, some count is 999 by chance
+_NINES = ["9" * digits + end for digits in range(2, 10) for end in ("", ".9", ".99", "8", "7")]
+_USUAL_CODES = [float(sign + code) for sign in "+-" for code in (*_NINES, "777", "7777", "888", "8888", "88888")]
+_FEWEST_VALUES, _MOST_FEATURES = 5, 300  # among thousands of genes, some count is 999 by chance
 
 
 def with_codes_blank(table: Table, codes: Codes) -> Table:
@@ -51,20 +52,20 @@ def _as_numbers(codes: tuple[str, ...]) -> Floats:
 
 
 def blank_far_codes(values: Floats, known: Floats, names: Sequence[str], numeric: Flags, codes: Codes) -> list[str]:
-    """Blanks, in place, the runs of nines that lie far outside the `known` values, and says so.
+    """Blanks, in place, the usual codes that lie far outside the `known` values, and says so.
 
-    Whoever names a column's codes, even as none, has the last word on it.
+    A column whose `codes` are named as none is left alone.
     """
-    if len(names) > _MOST_FEATURES or EVERY_COLUMN in codes:
+    if len(names) > _MOST_FEATURES or codes.get(EVERY_COLUMN) in ((), []):
         return []
     found = []
     ends = np.array([np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)])
-    for column in np.flatnonzero(numeric & np.isin(ends, _NINES).any(axis=0)).tolist():
+    for column in np.flatnonzero(numeric & np.isin(ends, _USUAL_CODES).any(axis=0)).tolist():
         own, usual = values[:, column], known[:, column]
-        usual = usual[~np.isnan(usual) & ~(np.isin(usual, _NINES) & (known is values))]
-        if names[column] in codes or len(usual) < _FEWEST_VALUES or not (span := np.ptp(usual)):
+        usual = usual[~np.isnan(usual) & ~(np.isin(usual, _USUAL_CODES) & (known is values))]
+        if codes.get(names[column]) in ((), []) or len(usual) < _FEWEST_VALUES or not (span := np.ptp(usual)):
             continue
-        for code in np.intersect1d(own, _NINES):
+        for code in np.intersect1d(own, _USUAL_CODES):
             if code > usual.max() + 5 * span or code < usual.min() - 2 * span or code < 0 <= usual.min():
                 found.append(f"{number(code, 12)} in {quoted(names[column])} ({counted(np.sum(own == code), 'cell')})")
                 own[own == code] = np.nan

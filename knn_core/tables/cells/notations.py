@@ -31,7 +31,7 @@ _WITH_UNIT = re.compile(
 _BOUND = r"^\s*[<>≤≥]=?\s*"
 _DURATION = r"^\s*((?P<hours>\d+):)??(?P<minutes>\d+):(?P<seconds>[0-5]\d([.,]\d+)?)\s*$"
 _UNITS = "Read as numbers, without their units: {}."
-_BOUNDS = "A value below a limit counts as half of it, and one above a limit as a tenth more: {}."
+_BOUNDS = "A value below a limit was taken as half of it, and one above a limit as a tenth more: {}."
 _DURATIONS = "Read as lengths of time, so that 1:07 is 67: {}."
 
 
@@ -59,8 +59,10 @@ def with_notations(table: Table, like: Schema | None) -> Table:
                 table.kinds[rows[fits], column] = found.kinds[fits]
                 notes.setdefault(found.note, []).append(f"{quoted(name)} ({found.example})")
                 units |= {name: found.example} if found.note == _UNITS else {}
-    said = (note.format(listed(columns)) for note, columns in notes.items())
-    return replace(table, units=units, notes=(*table.notes, *said)) if notes else table
+    said = tuple(note.format(listed(columns)) for note, columns in notes.items())
+    return (
+        replace(table, units=units, notes=table.notes + said, conversions=table.conversions + said) if said else table
+    )
 
 
 def _readings(table: Table, column: np.integer, texts: pa.Array, like: Schema | None) -> Iterator[_Reading]:
@@ -81,7 +83,7 @@ def _readings(table: Table, column: np.integer, texts: pa.Array, like: Schema | 
         numbers = limit + np.abs(limit) * np.where(matches(texts, r"^\s*[<≤]"), -0.5, 0.1)
         # Among bands, such as <18, 18-65 and >65, a bound is the name of a category.
         convincing = like is not None or (plain > 0 and (kinds >= PLAIN).sum() + plain > 0.5 * (len(texts) + plain))
-        yield _Reading(numbers, kinds, _BOUNDS, str(texts.filter(bounded)[0]), convincing)
+        yield _Reading(numbers, kinds, _BOUNDS, listed(texts.filter(bounded).unique().to_pylist(), 3), convincing)
     if (timed := matches(texts, _DURATION)).any():
         parts = pc.extract_regex(texts, re.sub(r"\((?!\?)", "(?:", _DURATION)).flatten()
         hours, minutes, seconds = (read_spelled(pc.replace_substring(x.fill_null(""), ",", "."))[0] for x in parts)

@@ -18,7 +18,7 @@ from knn_core.support.arrays import Ints
 from knn_core.support.errors import InputError
 from knn_core.tables.cells.kinds import flags
 from knn_core.tables.formats.raw import RawTable, check_shape
-from knn_core.tables.formats.separator import is_aligned
+from knn_core.tables.formats.separator import with_tabs_between_columns
 
 END = "\x1e"
 UNUSED = "\x1f"
@@ -43,8 +43,8 @@ class Piece:
 def split_text(text: bytes, separator: str) -> RawTable:
     if len(separator) != 1 or not separator.isascii() or separator in f'"\n\r\0{END}{UNUSED}':
         raise InputError("The separator must be one character, such as a comma, a semicolon, a tab or a space.")
-    if separator == " " and is_aligned(text):
-        text, separator = re.sub(rb"[ \t]{2,}", b"\t", re.sub(rb"(?m)^[ \t]+", b"", text)), "\t"
+    if separator == " " and (tabbed := with_tabs_between_columns(text)):
+        text, separator = tabbed, "\t"
     text = _without_padding(text, separator)
     bounds = [0]
     while bounds[-1] < len(text) or len(bounds) < 2:

@@ -4,6 +4,7 @@ All cells lie end to end in one array. So rows may differ in length, and 60,000 
 than 60,000 rows.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -69,10 +70,10 @@ class TypedCells:
 
     def text(self, column: int, rows: Ints | None = None) -> pa.Array:
         cells = self.columns.column(column) if rows is None else self.columns.column(column).take(rows)
-        try:
-            return cells.cast(pa.string()).combine_chunks().fill_null("")
-        except pa.ArrowException:  # lists, records and raw bytes
-            return pa.array(["" if cell is None else str(cell) for cell in cells.to_pylist()], pa.string())
+        with suppress(pa.ArrowException):  # lists, records and raw bytes
+            if not pa.types.is_duration(cells.type):
+                return cells.cast(pa.string()).combine_chunks().fill_null("")
+        return pa.array(["" if cell is None else str(cell) for cell in cells.to_pylist()], pa.string())
 
     def take(self, positions: Ints) -> pa.Array:
         rows, columns = np.divmod(positions, width := self.columns.num_columns)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -10,7 +11,7 @@ from knn_core.support.errors import InputError
 from knn_core.tables.formats.archive import check_unpacked_size
 from knn_core.tables.formats.raw import check_shape
 
-JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
+JSON = re.compile(rb'\s*((\[\s*)?\{\s*"|\[\s*\[)')
 ARFF = re.compile(rb"(?i)(\s|%[^\n]*\n)*+@relation\s")
 
 
@@ -61,11 +62,7 @@ def read_json(text: bytes) -> pa.Table:
     """A list of records, a record on each line, or an object that holds one such list."""
     try:
         records = json.loads(b"[%b]" % re.sub(rb"\}[ \t]*\n\s*(?=\{)", b"},\n", text))
-        if len(records) == 1 and isinstance(only := records[0], dict):
-            lists = [each for each in only.values() if each and isinstance(each, list) and isinstance(each[0], dict)]
-            records = lists[0] if len(lists) == 1 else records
-        elif len(records) == 1:
-            records = records[0]
+        records = _records_in(records[0]) if len(records) == 1 else records
         if not all(isinstance(record, dict) for record in records):
             raise ValueError
         check_shape(len(records), len(set().union(*records)))
@@ -74,8 +71,20 @@ def read_json(text: bytes) -> pa.Table:
         raise InputError(f"The JSON is broken on line {error.lineno}: {error.msg.lower()}.") from None
     except InputError:
         raise
-    except (ValueError, OverflowError, RecursionError):
+    except (ValueError, TypeError, OverflowError, RecursionError):
         raise InputError('The JSON must be a list of records, such as [{"size": 1, "kind": "a"}].') from None
+
+
+def _records_in(whole: Any) -> Any:
+    if not isinstance(whole, dict):
+        return whole
+    if lists := [each for each in whole.values() if each and isinstance(each, list) and isinstance(each[0], dict)]:
+        return lists[0] if len(lists) == 1 else [whole]
+    if whole.keys() >= {"columns", "data"}:  # these are pandas' other layouts
+        return [dict(zip(whole["columns"], row, strict=True)) for row in whole["data"]]
+    if all(isinstance(each, dict | list) for each in whole.values()):
+        return list(whole.values()) if all(map(str.isdecimal, whole)) else pd.DataFrame(whole).to_dict("records")
+    return [whole]
 
 
 def read_arff(text: bytes) -> pa.Table:

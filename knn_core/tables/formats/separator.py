@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 
+import numpy as np
+
 from knn_core.tables.blocks import spread
 from knn_core.tables.guessing.vocabulary import COMMENT
 
@@ -26,11 +28,21 @@ def guess_separator(text: bytes) -> str:
     return best if scores[best] else ","
 
 
-def is_aligned(text: bytes) -> bool:
-    """Whether wide gaps separate the cells, and single spaces belong to them."""
-    lines = [line.strip() for line in sample_lines(text)]
-    by_gaps, by_spaces = ({len(re.split(gap, line)) for line in lines} for gap in (r"\s\s+|\t", r"\s+"))
-    return len(by_gaps) == 1 and by_gaps != {1} and len(by_spaces) > 1
+def with_tabs_between_columns(text: bytes) -> bytes | None:
+    """For columns that are lined up with spaces, where a cell may hold a single space or be blank. Else None."""
+    sample = [line.strip() for line in sample_lines(text)]
+    by_gaps, by_spaces = ({len(re.split(gap, line)) for line in sample} for gap in (r"\s\s+|\t", r"\s+"))
+    if len(by_spaces) == 1 or by_gaps == {1}:
+        return None
+    if len(by_gaps) == 1:
+        return re.sub(rb"[ \t]{2,}", b"\t", re.sub(rb"(?m)^[ \t]+", b"", text))
+    lines = text.decode().splitlines() if b"\t" not in text and len(text) < SAMPLE_BYTES else [""]
+    if len(lines) * max(map(len, lines)) > 4 * len(text):
+        return None
+    taken = (np.array(lines)[:, None].view(np.uint32) > ord(" ")).any(axis=0)
+    spans = [slice(*found.span()) for found in re.finditer(rb"\x01(\x00?\x01)*", taken.tobytes())]
+    cut = "\n".join("\t".join(line[span].strip() for span in spans) if line.strip() else "" for line in lines)
+    return cut.encode() if len(spans) == max(by_gaps) and "  " not in cut else None
 
 
 def sample_lines(text: bytes) -> list[str]:

@@ -35,7 +35,7 @@ class Source:
                 inside = [file.relative_to(path).as_posix() for file in sorted(path.rglob("*")) if file.is_file()]
                 if len(names := worth_reading(inside)) < 2:
                     raise InputError(f"{path} is a folder, and does not hold a file of counts for each sample.")
-                return cls.from_paths([path / name for name in names])
+                return cls.from_paths([path / name for name in names], Path(os.path.abspath(path)).parent)
             size = path.stat().st_size
             check_size(size)
             with path.open("rb") as file:
@@ -47,12 +47,12 @@ class Source:
         return cls(_printable(path.name), data)
 
     @classmethod
-    def from_paths(cls, paths: Sequence[str | os.PathLike[str]]) -> "Source":
-        """Each is named from the folder that they share, since a folder may be what names its sample."""
+    def from_paths(cls, paths: Sequence[str | os.PathLike[str]], above: Path | None = None) -> "Source":
+        """Each is named from a folder `above` them all, since a folder may be what names its sample."""
         if len(paths) == 1:
             return cls.from_path(paths[0])
         whole = [Path(os.path.abspath(path)) for path in paths]
-        shared, parts = os.path.commonpath([path.parent for path in whole]), list[Source]()
+        shared, parts = above or os.path.commonpath([path.parent for path in whole]), list[Source]()
         for path, full in zip(paths, whole, strict=True):
             parts.append(cls(_printable(full.relative_to(shared).as_posix()), cls.from_path(path).data))
             check_size(sum(len(part.data) for part in parts))

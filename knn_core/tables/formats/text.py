@@ -28,7 +28,9 @@ ENCODINGS = {
     "big5": "Traditional Chinese (big5)",
     "mac-roman": "Old Mac (mac-roman)",
 }
-HOW_TO_CHANGE = "choose its encoding where the file's reading is shown, or with --encoding"
+HOW_TO_CHANGE = (
+    "choose its encoding where the file's reading is shown, or with --encoding (--new-encoding for a second table)"
+)
 NOT_A_TABLE = "This is not a table. It is neither text, nor a workbook, nor a Parquet file."
 _CONTROL_BYTES = bytes([*range(9), *range(14, 27), *range(28, 32)])
 _PICTURES_AND_DOCUMENTS = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"%PDF-")
@@ -47,7 +49,7 @@ def decode(data: bytes, asked: str | None, usual: str | None) -> tuple[bytes, st
     try:
         text, encoding = data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8), codecs.lookup(encoding).name
     except LookupError:
-        raise InputError(f"There is no encoding called {quoted(encoding)}. Try cp1250, cp1251 or cp932.") from None
+        raise InputError(f"There is no encoding called {quoted(encoding)}. Try cp1252, cp1250 or cp1251.") from None
     except UnicodeError:
         raise InputError(f"The text is not in {title(encoding)}: {HOW_TO_CHANGE}.") from None
     head = text[: 2**16]

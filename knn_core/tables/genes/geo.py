@@ -40,7 +40,9 @@ def characteristics(raw: RawTable) -> dict[str, pa.Array]:
             assert field is not None
             for part in _NEXT_FIELD.split(cell) if field[1] == "characteristics" else [cell]:
                 key, colon, value = part.partition(":")
-                if field[1] != "characteristics" or not colon:
+                if not colon or not (
+                    field[1] == "characteristics" or re.fullmatch(r"(?i)(library|column) name.*", key)
+                ):
                     key, value = field[1].replace("_", " "), part
                 key = tidy(key) + (field[2] if field[2] not in (None, "_ch1") else "")
                 if value.strip() and sample < len(values := about.setdefault(key, [""] * len(cells))):

@@ -197,5 +197,5 @@ def sample_of_file(path: str, by_folder: bool = False) -> str:
 
 def sample_key(name: str, by_folder: bool = False) -> str:
     """Equal for a sample's name, the path of its alignment file, R's X before a digit, and GEO's GSM1_name."""
-    name = sample_of_file(name, by_folder) if ALIGNMENT_FILE.fullmatch(name) else name.removesuffix(".0")
+    name = sample_of_file(name, by_folder) if ALIGNMENT_FILE.fullmatch(name) else re.sub(r"^(\d+)\.0$", r"\1", name)
     return re.sub(r"^x(?=\d)", "", name_key(re.sub(r"^(GSM\d+)[_.-].*", r"\1", name)))

@@ -34,6 +34,9 @@ def is_one_sample(table: Table) -> bool:
 
 def join_samples(name: str, tables: Mapping[str, Table], layout: ReadOptions) -> Table:
     """A table with a gene in each row, and a column for each file."""
+    usual = np.median(list(map(len, tables.values())))
+    short = [file for file, table in tables.items() if len(tables) > 2 and len(table) < usual / 2]  # a sample sheet
+    tables = {file: table for file, table in tables.items() if file not in short}
     counts = {file: _counts(file, table, list(tables)) for file, table in tables.items()}
     first, (genes, _) = next(iter(counts.items()))
     columns = []
@@ -44,15 +47,24 @@ def join_samples(name: str, tables: Mapping[str, Table], layout: ReadOptions) ->
                 raise InputError(f"{file} and {first} do not list the same genes, so they were not counted alike.")
             numbers = numbers[places.to_numpy()]
         columns.append(numbers)
-    notes, strand = [f"Each file is one sample: {counted(len(tables), 'file')}."], 0
-    if all(map(_is_star, tables.values())):
-        stranded = np.nansum([each[~matches(genes, READ_SUMMARY), 1:] for each in columns], axis=(0, 1))
-        strand = 1 + int(stranded.argmax()) if stranded.max() > _ONE_STRAND * stranded.sum() else 0
-        notes.append(f"Of STAR's three columns the {_STRANDS[strand]} one is used, going by the reads on each strand.")
+    strands = [_strand(each[~matches(genes, READ_SUMMARY)]) for each in columns]
+    how = []
+    for strand in sorted(set(strands)) if any(map(_is_star, tables.values())) else ():
+        files = [file for file, own in zip(tables, strands, strict=True) if own == strand]
+        whose = f" for {named(files)}" * (len(files) < len(tables))
+        how.append(f"STAR's {_STRANDS[strand]} counts were used{whose}, going by the reads on each strand.")
     samples = [sample_of_file(file) for file in tables]
     samples = samples if len(set(samples)) == len(samples) else [sample_of_file(file, True) for file in tables]
-    table = typed_table(name, pa.table([genes, *(each[:, strand] for each in columns)], ["gene", *samples]), layout)
-    return replace(table, notes=tuple(notes))
+    chosen = [each[:, strand] for each, strand in zip(columns, strands, strict=True)]
+    table = typed_table(name, pa.table([genes, *chosen], ["gene", *samples]), layout)
+    notes = [f"Each file is one sample: {counted(len(tables), 'file')}.", *how]
+    notes += [f"Too short to hold a sample's counts, and so left out: {named(short)}."] * bool(short)
+    return replace(table, notes=tuple(notes), conversions=tuple(how))
+
+
+def _strand(counts: Floats) -> int:
+    stranded = np.nansum(counts[:, 1:], axis=0)
+    return 1 + int(stranded.argmax()) if stranded.max(initial=0) > _ONE_STRAND * stranded.sum() else 0
 
 
 def _counts(file: str, table: Table, files: list[str]) -> tuple[pa.Array, Floats]:
@@ -62,6 +74,7 @@ def _counts(file: str, table: Table, files: list[str]) -> tuple[pa.Array, Floats
     if gene_column is None or (is_count.sum() != 1 and not _is_star(table)) or len(genes.unique()) < 0.9 * len(genes):
         raise InputError(
             f"Give one table, not {counted(len(files), 'file')} ({named(files)}). Several are read together only if "
-            f"each has one sample's counts, as HTSeq and STAR write them, and {quoted(file)} does not."
+            f"each has one sample's counts, as HTSeq and STAR write them, and {quoted(file)} does not. "
+            "A sample sheet is given after the table, or with --labels."
         )
     return genes, table.numbers[:, is_count]

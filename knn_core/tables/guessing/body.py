@@ -14,9 +14,9 @@ from knn_core.tables.blocks import as_slice
 from knn_core.tables.cells.kinds import BLANK, TEXT, Cells, Kinds
 from knn_core.tables.formats.raw import RawTable
 from knn_core.tables.guessing.header import RULE, Rows, find_header, orange_rows, stacked_names
-from knn_core.tables.guessing.strays import count_totals, remarks_among, repeated_headers
-from knn_core.tables.guessing.vocabulary import COMMENT
-from knn_core.tables.names import distinct_names, numbered, on_lines, tidy
+from knn_core.tables.guessing.strays import MOST_FOOTER_ROWS, count_totals, remarks_among, repeated_headers
+from knn_core.tables.guessing.vocabulary import COMMENT, MEAN, SUM
+from knn_core.tables.names import distinct_names, numbered, on_lines, tidy, words
 from knn_core.tables.table import CATEGORY, ReadOptions, Table
 
 NO_DATA = "The file has no rows of data."
@@ -108,7 +108,8 @@ def _every_row(rows: Rows, body: Ints, doubted: Ints, headers: list[int], above:
     repeats = repeated_headers(rows, body, headers)
     remarks = remarks_among(rows, body, repeats) & ~repeats
     rest = body[~(repeats | remarks)]
-    doubted = np.sort(np.concatenate([doubted, body[remarks], rest[len(rest) - count_totals(rows, rest) :]]))
+    last = [row for row in rest[-MOST_FOOTER_ROWS:] if _sums_up(rows, row)]
+    doubted = np.unique(np.r_[doubted, body[remarks], last, rest[len(rest) - count_totals(rows, rest) :]].astype(int))
     surely = [
         rows.filled[row] > rows.width
         or bool(RULE.fullmatch("".join(rows.texts(row))))
@@ -127,6 +128,11 @@ def _every_row(rows: Rows, body: Ints, doubted: Ints, headers: list[int], above:
     is_row[: max([*headers[:1], *above, -1]) + 1] = False
     is_row[[*headers, *skipped, *body[repeats]]] = False
     return np.flatnonzero(is_row)
+
+
+def _sums_up(rows: Rows, row: int) -> bool:
+    first = words(rows.texts(row)[0])
+    return bool(SUM.fullmatch(first) or MEAN.fullmatch(first))
 
 
 def _rectangle(rows: Rows, body: Ints, width: int, notes: list[str]) -> tuple[RawTable, Floats, Kinds]:

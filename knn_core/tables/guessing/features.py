@@ -28,6 +28,7 @@ class Features:
     levels: dict[str, tuple[str, ...]]
     ignored: dict[str, str]
     notes: list[str]
+    conversions: list[str]  # how values were changed
 
 
 def choose_features(
@@ -88,9 +89,11 @@ def choose_features(
     names = tuple([table.columns[column] for column in used.tolist()])
     levels = {table.columns[at]: coded[at].names for at in coded if columns.types.get(at, CATEGORY) != CATEGORY}
     categories = {name: codes.names for name, codes in by_name.items() if name not in levels}
-    notes += blank_far_codes(values, values, names, columns.numeric[used], missing)
-    notes += spelling_notes(list(by_name.items()), "category")
-    return Features(names, values, categories, levels, ignored, notes)
+    codes_found = blank_far_codes(values, values, names, columns.numeric[used], missing)
+    notes += codes_found + spelling_notes(list(by_name.items()), "category")
+    return Features(
+        names, values, categories, levels, ignored, notes, [note.partition(" If it is")[0] for note in codes_found]
+    )
 
 
 def _coded(columns: Columns, column: int, rows: Ints, kind: Type) -> Coded:

@@ -66,7 +66,8 @@ class Rows:
 
     @cached_property
     def sample_texts(self) -> list[list[str]]:
-        return [self.texts(row) for row in self.sample[spread(len(self.sample), 60)]]
+        rows = self.sample[(self.number_counts[self.sample] > 0) | ~self.numeric.any()]  # not other lines of names
+        return [self.texts(row) for row in rows[spread(len(rows), 60)]]
 
     def balance(self, row: int) -> int:
         """Numbers minus text in the columns that hold numbers. Below zero, the row is not data."""

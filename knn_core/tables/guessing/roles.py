@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from knn_core.data.dataset import NUMBERS
 from knn_core.support import limits
 from knn_core.tables.cells.kinds import PLAIN, TEXT, matches, read_spelled
 from knn_core.tables.guessing import vocabulary
@@ -17,11 +18,11 @@ from knn_core.tables.table import Table
 MOST_OPTIONS = 100
 
 # Points towards being the label, for a column's name and for its place.
-CLASS_NAME = 5.5
+CLASS_NAME, MAYBE = 5.5, 2
 NAME_SCORES = (
     (7, vocabulary.LABEL),
     (CLASS_NAME, vocabulary.CLASS),
-    (2, vocabulary.MAYBE_CLASS),
+    (MAYBE, vocabulary.MAYBE_CLASS),
     (-1.5, vocabulary.TRAIT),
 )
 FIRST, LAST, IN_SHEET = 1.5, 2.5, 6
@@ -51,7 +52,7 @@ class Candidate:
         return 1 < self.distinct <= max(2, self.filled / 2)
 
 
-def find_candidates(columns: Columns, about: Mapping[str, pa.Array]) -> list[Candidate]:
+def find_candidates(columns: Columns, about: Mapping[str, pa.Array], lacking: Collection[str]) -> list[Candidate]:
     """`about` holds the columns of a sample sheet, or the characteristics of a GEO series."""
     table = columns.table
     found = []
@@ -66,7 +67,7 @@ def find_candidates(columns: Columns, about: Mapping[str, pa.Array]) -> list[Can
     texts_first = np.flatnonzero(~columns.numeric & (table.text_counts > 0))[: 3 * MOST_OPTIONS].tolist()
     for column in sorted({*columns.named, *texts_first, 0, len(table.columns) - 1}):
         name, is_text = table.columns[column], not columns.numeric[column]
-        is_called_so = _name_score(words(name)) >= CLASS_NAME
+        is_called_so = _name_score(words(name)) >= CLASS_NAME or (name in lacking and column not in columns.reasons)
         if name in about or columns.reasons.get(column) == DATES:
             continue
         if is_text or is_called_so or (column in columns.named and _has_few_values(columns, column)):
@@ -96,7 +97,7 @@ def _name_score(name: str) -> float:
     return 0
 
 
-def rank_labels(candidates: list[Candidate], table: Table, lacking: Collection[str]) -> list[str]:
+def rank_labels(candidates: list[Candidate], table: Table, task: str | None, lacking: Collection[str]) -> list[str]:
     """The columns that could be the label, best first."""
     has_x = "x" in table.columns or "X" in table.columns
     only_text = sum(candidate.is_text and candidate.repeats for candidate in candidates) == 1
@@ -104,11 +105,14 @@ def rank_labels(candidates: list[Candidate], table: Table, lacking: Collection[s
     scores = {}
     for candidate in candidates:
         name = words(candidate.name.removesuffix(STEM))
-        score = 0 if name == "y" and has_x else _name_score(name)
+        score = 0 if name == "y" and has_x and len(table.columns) > 2 else _name_score(name)
+        is_asked_for = len(lacking) == 1 and candidate.name in lacking and not candidate.is_text
+        if task == NUMBERS and (candidate.is_text or not (score >= MAYBE or candidate.name in lacking)):
+            continue
         if not candidate.holds_classes:
-            if score < CLASS_NAME or (name == "y" and not candidate.place):
+            if (score < CLASS_NAME or (name == "y" and not candidate.place)) and not is_asked_for:
                 continue
-            score -= 3
+            score += 5 if is_asked_for else -3 if candidate.is_text else 0
         elif score <= 0 and (vocabulary.IDENTIFIER.fullmatch(name) or vocabulary.MAYBE_GROUP.fullmatch(name)):
             score -= 6
         score += candidate.place + 4.5 * (candidate.name in lacking)

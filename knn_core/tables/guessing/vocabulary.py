@@ -11,6 +11,7 @@ CLASS = re.compile(
     r"(.* )?(class(es|e|ification)?|species|variety|cultivar|subtype|phenotype|klasse|clase|variété|espèce|especie)"
     r"|class .*|y"
 )
+CODES = re.compile(r"(.* )?(class|label|species|type|category|code|id|digit|letter|cluster|group)")  # however many
 MAYBE_CLASS = re.compile(
     r"(.* )?(type|category|group|condition|status|result|response|quality|grade|disease|cancer|tumou?r|tissue|"
     r"fraud|spam|default|approved|decision|play|purchased|digit|letter|genre|risk|event|cluster|stroke|state|satisfaction)"

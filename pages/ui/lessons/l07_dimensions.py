@@ -26,7 +26,7 @@ def measured(noise: int) -> tuple[float, Floats]:
     """The held-out accuracy, and the distances from one sample to all the others."""
     board = Board.of(**scene_with(noise))
     answer = board.answer()
-    distances = answer.model.classifier.kneighbors([answer.point], len(board.training))[0][0]
+    distances = answer.model.estimator.kneighbors([answer.point], len(board.training))[0][0]
     return board.project.evaluate().outcomes.scores["accuracy"], distances
 
 

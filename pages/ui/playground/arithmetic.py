@@ -26,8 +26,8 @@ def show_working(board: Board, side: int = 0) -> None:
             st.markdown(note)
         if answer.model.settings.is_learned:
             st.markdown(
-                "Each feature is weighted, and bent to stretch where the classes change. The first terms are blends: "
-                "sums over the features that tell the classes apart."
+                "Each feature is weighted, and bent to stretch where the label changes. The first terms are blends: "
+                "sums over the features that tell the label."
             )
         elif len(answer.model.preparation.codes):
             st.markdown("Each category is a column of its own, holding 0 or 1, so a mismatch counts in two columns.")
@@ -39,10 +39,14 @@ def show_working(board: Board, side: int = 0) -> None:
         st.markdown("\n\n".join(lines))
     with right:
         st.subheader(f"{next(steps)}. Rank, and seat the nearest {answer.model.k}")
-        small_table(ranking.assign(**{"part of the vote": ranking["part of the vote"].map(percent)}))
+        small_table(ranking.assign(**{ranking.columns[-1]: ranking.iloc[:, -1].map(percent)}))
         if seats := working.seats_sentence(answer):
             st.markdown(plain(seats))
-        st.subheader(f"{next(steps)}. Vote")
-        st.markdown("  \n".join(plain(line) for line in working.vote_lines(answer)))
+        if board.dataset.targets is None:
+            st.subheader(f"{next(steps)}. Vote")
+            st.markdown("  \n".join(plain(line) for line in working.vote_lines(answer)))
         if other := working.other_rule_sentence(answer):
             st.info(plain(other))
+    if board.dataset.targets is not None:
+        st.subheader(f"{next(steps)}. Average")
+        st.latex(working.mean_formula(answer), width="content")

@@ -14,12 +14,14 @@ from knn_core.analysis import regions
 from knn_core.analysis.finding import Goal
 from knn_core.analysis.projection import Answer, Projection, largest_k, rounded
 from knn_core.analysis.regions import Window
+from knn_core.data.dataset import Dataset
 from knn_core.data.edits import is_flat
 from knn_core.distances import METRICS, hamming
 from knn_core.output.figures.images import map_image, region_image
-from knn_core.output.figures.style import SHAPES, colour, literal, shape
+from knn_core.output.figures.style import COLOURS, LEVEL_COLOURS, SHAPES, colour, literal, shape, styles_of
 from knn_core.support.arrays import Floats
-from pages.ui.playground import panel
+from knn_core.support.wording import number
+from pages.ui.playground import numbers, panel
 from pages.ui.playground.board import MAIN, RIVAL, Board
 
 Json = dict[str, Any]
@@ -61,6 +63,7 @@ def frame(board: Board, screen: Screen) -> Json:
         "canPlace": is_flat(board.project.unedited)
         and board.project.settings.transform == "none"
         and not (board.project.settings.top_features or board.project.settings.clip),
+        "canLabel": board.dataset.targets is None,
         "canUndo": bool(board.project.edits),
         "link": board.address if screen.full and not screen.busy else None,
     }
@@ -81,11 +84,17 @@ def _pane(board: Board, side: int, screen: Screen) -> Json:
     view, projection, answer = board.view, board.projection(side), board.answer(side)
     plane, star = projection.plane, projection.place_of(board.values, answer.encoded)
     home = board.home(side)
-    if not regions.holds(regions.fitted(home, plane.units, screen.aspect), star):
+    if projection.is_line:
+        star[1] = np.mean(home[2:]) if view.hidden or answer.why is None else answer.why.prediction
+
+    def shown(window: Window) -> Window:
+        return window if projection.is_line else regions.fitted(window, plane.units, screen.aspect)
+
+    if not regions.holds(shown(home), star):
         home = regions.window_around(np.vstack([np.reshape(home, (2, 2)).T, star]), plane.units)
     shares_zoom = side == MAIN or plane.features or board.side(RIVAL).settings.scale == board.project.settings.scale
     window = view.window if view.window and shares_zoom else home
-    covered = regions.fitted(window, plane.units, screen.aspect)
+    covered = shown(window)
     pane = {
         "points": board.memo.get(("points", side), projection, lambda: _points(projection)),
         "window": window,
@@ -94,13 +103,21 @@ def _pane(board: Board, side: int, screen: Screen) -> Json:
         "caption": panel.caption(board, side),
         "panel": panel.panel(board, side, screen.subject, screen.full, screen.min_share, screen.goal),
     }
+    if projection.is_line and view.shading and not view.hidden:
+        pane["curves"] = numbers.curves(board, projection, answer, covered)
+    if board.dataset.targets is not None:
+        pane["legend"] = numbers.legend(projection, pane.get("curves", {}))
     if view.hidden:
         return pane
-    if view.shading and plane.free:
+    if view.shading and plane.free and not projection.is_line:
         pane["map"] = _map(board, side, covered, screen.crowded)
     if answer.why is not None:
         pane |= _neighbours(projection, answer) | _ball(projection, answer, covered)
-        pane["prediction"] = None if answer.is_weaker_than(screen.min_share, screen.goal) else answer.call(screen.goal)
+        pane["prediction"] = (
+            None
+            if answer.is_weaker_than(screen.min_share, screen.goal)
+            else _styles(projection, answer.call(screen.goal))
+        )
         pane["allLines"] = view.all_lines and len(projection.places) <= ALL_LINES_ROWS
     return pane
 
@@ -108,23 +125,31 @@ def _pane(board: Board, side: int, screen: Screen) -> Json:
 def _empty_pane(board: Board) -> Json:
     source, flat = board.project.unedited, is_flat(board.project.unedited)
     blank = {"id": next(_ids), "x": [], "y": [], "labels": [], "serials": [], "names": [], "units": [1, 1]}
-    titles = source.features if flat else ("", "")
+    titles = (*source.features, source.label)[:2] if flat else ("", "")
     return {
-        "points": blank | _legend(source.classes, np.zeros(0, dtype=int), titles),
+        "points": blank | _legend(source, np.zeros(0, dtype=int), titles),
         "window": board.view.window or board.home(),
-        "star": np.nan_to_num(board.values).tolist() if flat else [0, 0],
+        "star": np.resize(np.nan_to_num(board.values), 2).tolist() if flat else [0, 0],
         "k": 0,
         "caption": "",
         "panel": panel.NO_ROWS,
     }
 
 
-def _legend(classes: tuple[str, ...], labels: Any, titles: tuple[str, ...]) -> Json:
-    present = np.bincount(labels, minlength=len(classes)) > 0
-    styles = [
-        {"name": name, "colour": colour(c), "shape": shape(c), "glyph": SHAPES[shape(c)], "used": used}
-        for c, (name, used) in enumerate(zip(classes, present.tolist(), strict=True))
-    ]
+def _styles(projection: Projection, answers: Any) -> Any:
+    """Positions in the legend's list. Where height shows the label, all points look alike."""
+    return np.where(projection.is_line, len(LEVEL_COLOURS), styles_of(projection.dataset, answers)).tolist()
+
+
+def _legend(dataset: Dataset, labels: Any, titles: tuple[str, ...]) -> Json:
+    if dataset.targets is None:
+        present = np.bincount(labels, minlength=len(dataset.classes)) > 0
+        styles = [
+            {"name": name, "colour": colour(c), "shape": shape(c), "glyph": SHAPES[shape(c)], "used": used}
+            for c, (name, used) in enumerate(zip(dataset.classes, present.tolist(), strict=True))
+        ]
+    else:
+        styles = [{"colour": ink, "shape": shape(0), "glyph": SHAPES[shape(0)]} for ink in (*LEVEL_COLOURS, COLOURS[0])]
     return {"classes": styles, "titles": titles, "axisTitles": [literal(title, 60) for title in titles]}
 
 
@@ -134,18 +159,20 @@ def _short(places: Floats, projection: Projection) -> Floats:
 
 def _points(projection: Projection) -> Json:
     places, rows = _short(projection.places[projection.drawn], projection), projection.model.rows[projection.drawn]
-    outline = regions.unit_ball(projection.model, projection.plane)
+    outline = None if projection.is_line else regions.unit_ball(projection.model, projection.plane)
     return {
         "id": next(_ids),
         "x": places[:, 0].tolist(),
         "y": places[:, 1].tolist(),
-        "labels": projection.labels[projection.drawn].tolist(),
+        "labels": _styles(projection, projection.labels[projection.drawn]),
+        "values": [] if projection.dataset.targets is None else list(map(number, projection.labels[projection.drawn])),
+        "isLine": projection.is_line,
         "serials": projection.dataset.row_serials[rows].tolist(),
         "names": [str(name)[:40] for name in projection.dataset.row_ids[rows].tolist()],
         "units": projection.plane.units.tolist(),
         "snaps": not projection.plane.free,
         "outline": None if outline is None or not np.isfinite(outline).all() else outline.tolist(),
-        **_legend(projection.dataset.classes, projection.labels, projection.plane.titles),
+        **_legend(projection.dataset, projection.labels, projection.plane.titles),
     }
 
 
@@ -155,7 +182,7 @@ def _map(board: Board, side: int, window: Window, crowded: bool) -> Json:
 
     def make() -> Json:
         winners, shares = regions.shading(answer.model, projection.plane, answer.encoded, window, effort)
-        return {"id": next(_ids), "window": window, "image": map_image(winners, shares, projection.classes_present)}
+        return {"id": next(_ids), "window": window, "image": map_image(projection.dataset, winners, shares)}
 
     key = (projection, answer.model.settings, window, painting, None if projection.plane.whole else board.slice)
     return board.memo.get(("map", side), key, make)
@@ -166,7 +193,10 @@ def _neighbours(projection: Projection, answer: Answer) -> Json:
     rows = answer.why.neighbors[:MOST_LINES]
     strengths = (answer.why.weights[:MOST_LINES] / answer.why.weights.max()).round(2).tolist()
     lines = zip(
-        _short(projection.places[rows], projection).tolist(), projection.labels[rows].tolist(), strengths, strict=True
+        _short(projection.places[rows], projection).tolist(),
+        _styles(projection, projection.labels[rows]),
+        strengths,
+        strict=True,
     )
     return {
         "lines": [[*place, label, strength] for place, label, strength in lines],
@@ -178,6 +208,9 @@ def _ball(projection: Projection, answer: Answer, window: Window) -> Json:
     """The region that is no further from the point than the Kth neighbour."""
     assert answer.why is not None
     radius, metric = float(answer.why.distances[-1]), METRICS[answer.model.settings.metric]
+    if projection.is_line:
+        across = projection.places[answer.why.neighbors, 0]
+        return {"bracket": [across.min(), across.max()]}
     if not projection.plane.free or not np.isfinite(radius):
         return {}
     if (

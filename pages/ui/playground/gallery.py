@@ -2,15 +2,16 @@
 
 from contextlib import suppress
 
-import numpy as np
 import plotly.graph_objects as go
 
 from knn_core.analysis import regions
 from knn_core.analysis.settings import Grid, Settings
 from knn_core.distances import METRICS
 from knn_core.output.figures.images import map_image
-from knn_core.output.figures.tuning import small_map
+from knn_core.output.figures.style import styles_of
+from knn_core.output.figures.tuning import small_fit, small_map
 from knn_core.support.errors import InputError
+from knn_core.tables.blocks import spread
 from pages.ui.playground.board import Board
 from pages.ui.playground.view import View
 
@@ -47,11 +48,12 @@ def _gallery(board: Board, variants: dict[str, Settings], best: Settings) -> Gal
 
 def _map(board: Board) -> go.Figure:
     projection, answer = board.projection(), board.answer()
-    window = regions.fitted(projection.window, projection.plane.units, _ASPECT)
-    image = map_image(
-        *regions.shading(answer.model, projection.plane, answer.encoded, window, 0.25), projection.classes_present
-    )
-    dots = projection.drawn[
-        np.linspace(0, len(projection.drawn) - 1, min(_MOST_DOTS, len(projection.drawn))).astype(int)
-    ]
-    return small_map(image, window, projection.plane.units, projection.places[dots], projection.labels[dots])
+    dots, (model, plane) = projection.drawn[spread(len(projection.drawn), _MOST_DOTS)], (answer.model, projection.plane)
+    if projection.is_line:
+        return small_fit(
+            *regions.fitted_curve(model, plane, answer.encoded, projection.window), projection.places[dots]
+        )
+    window, dataset = regions.fitted(projection.window, plane.units, _ASPECT), projection.dataset
+    image = map_image(dataset, *regions.shading(model, plane, answer.encoded, window, 0.25))
+    styles = styles_of(dataset, projection.labels[dots])
+    return small_map(image, window, plane.units, projection.places[dots], styles, dataset.targets is not None)

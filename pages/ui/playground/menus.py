@@ -27,7 +27,11 @@ def menu(title: str, show: Any) -> None:
 def what_is_drawn() -> None:
     current = session()
     board, view = current.board, current.board.view
-    bound(st.toggle, "Shade the decision map", view.shading, lambda on: current.show(shading=on))
+    is_line = len(board.training) > 0 and board.projection().is_line
+    title = "Draw the fitted curve" if is_line else "Shade the decision map"
+    bound(st.toggle, title, view.shading, lambda on: current.show(shading=on))
+    if is_line:
+        bound(st.toggle, "Draw a straight line too", view.straight, lambda on: current.show(straight=on))
     hint, crowded = f"For up to {ALL_LINES_ROWS} rows", len(board.training) > ALL_LINES_ROWS
     bound(
         st.toggle,
@@ -62,9 +66,12 @@ def _axes() -> None:
     choice("Axes", "pair" if drawn else "pca", kinds, set_kind, widget=st.segmented_control, required=True)
     if drawn:
         across, up = drawn
-        found = narrowed([projection.dataset.features[feature] for feature in numeric], 200, "axes")
+        found = narrowed(
+            [projection.dataset.title(projection.dataset.features[feature]) for feature in numeric], 200, "axes"
+        )
         titles = {
-            feature: projection.dataset.features[feature] for feature in sorted({*drawn, *(numeric[i] for i in found)})
+            feature: projection.dataset.title(projection.dataset.features[feature])
+            for feature in sorted({*drawn, *(numeric[i] for i in found)})
         }
         choice("Across", across, titles, lambda new: draw((new, across if new == up else up)))
         choice("Up", up, titles, lambda new: draw((up if new == across else across, new)))
@@ -75,7 +82,7 @@ def point() -> None:
     board, dataset = current.board, current.board.dataset
     names = board.memo.get("row names", dataset, lambda: list(map(str, dataset.row_ids.tolist())))
     rows = sorted({*narrowed(names, 1_000, "rows", "row"), *([] if board.held_out is None else [board.held_out])})
-    titles = {int(dataset.row_serials[row]): f"{names[row]} ({dataset.classes[dataset.labels[row]]})" for row in rows}
+    titles = {int(dataset.row_serials[row]): f"{names[row]} ({dataset.spelled(dataset.truth[row])})" for row in rows}
     choice(
         "Start from a row",
         _NO_ROW if board.held_out is None else board.view.row,

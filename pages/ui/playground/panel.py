@@ -7,14 +7,15 @@ import numpy as np
 
 from knn_core.analysis.finding import Goal
 from knn_core.analysis.projection import Answer, Projection
-from knn_core.data.dataset import Dataset
+from knn_core.analysis.scores import claim, headline
 from knn_core.data.selection import FLATTERS
 from knn_core.distances import METRICS
-from knn_core.output.figures.style import SHAPES, colour, shape
+from knn_core.output.figures.style import chip, colour
 from knn_core.output.working import draw_sentence, seats_sentence
 from knn_core.support.errors import InputError
 from knn_core.support.notes import METHOD
 from knn_core.support.wording import counted, number, percent
+from pages.ui.playground import numbers
 from pages.ui.playground.board import Board
 
 NO_ROWS = '<p class="verdict">There are no training points yet.</p><p>Pick a class, and click or paint to add some.</p>'
@@ -24,21 +25,17 @@ _MOST_LISTED = 60
 _SCORED_CELLS = 40_000  # larger data is scored on the Evaluate page only
 
 
-def chip(dataset: Dataset, label: int) -> str:
-    mark = f'<i style="color:{colour(label)}">{SHAPES[shape(label)]}</i>'
-    return f'<span class="class">{mark}<bdi>{escape(dataset.classes[label][:80])}</bdi></span>'
-
-
 def panel(board: Board, side: int, subject: str, full: bool, min_share: float, goal: Goal | None) -> str:
     answer, comparing = board.answer(side), board.view.rival is not None
     title = f'<p class="title">{escape(answer.model.settings.describe())}</p>' if comparing else ""
     if board.view.hidden:
         asked = f"{counted(answer.model.k, 'neighbour')}, {METRICS[answer.model.settings.metric].title} distance"
-        return f'{title}<p class="verdict">Which class is the star?</p><p class="quiet">{asked}</p>'
+        question = "Which class is the star?" if board.dataset.targets is None else "Which number will the star get?"
+        return f'{title}<p class="verdict">{question}</p><p class="quiet">{asked}</p>'
     truth = ""
     if board.held_out is not None and board.view.point is None:
         subject = f"Row {board.dataset.row_ids[board.held_out]}"
-        truth = f"<p>Its own label is {chip(board.dataset, board.dataset.labels[board.held_out])}.</p>"
+        truth = f"<p>Its own label is {chip(board.dataset, board.dataset.truth[board.held_out])}.</p>"
     if answer.why is None:
         return f'{title}<p class="verdict">{escape(subject)} has no neighbours: {escape(answer.refusal)}.</p>{truth}'
     ties = "".join(
@@ -49,18 +46,12 @@ def panel(board: Board, side: int, subject: str, full: bool, min_share: float, g
         ties += (
             f'<p class="tie">This is the plain vote. Evaluate and Classify look for {looked_for} by a threshold.</p>'
         )
-    strip = _strip(board.projection(side), answer) if full and not comparing else ""
-    score = _score(board, side) if full else ""
-    return (
-        title
-        + _verdict(answer, subject, min_share, goal)
-        + truth
-        + ties
-        + _bars(answer)
-        + _table(answer)
-        + strip
-        + score
-    )
+    if board.dataset.targets is None:
+        verdict, bars, every_k = _verdict(answer, subject, min_share, goal), _bars(answer), _strip
+    else:
+        verdict, bars, every_k = numbers.verdict(board, answer, subject), "", numbers.strip
+    strip = every_k(board.projection(side), answer) if full and not comparing else ""
+    return title + verdict + truth + ties + bars + _table(answer) + strip + (_score(board, side) if full else "")
 
 
 def _verdict(answer: Answer, subject: str, min_share: float, goal: Goal | None) -> str:
@@ -111,7 +102,8 @@ def _table(answer: Answer) -> str:
     )
     if (more := len(why.neighbors) - _MOST_LISTED) > 0:
         rows += f'<tr><td colspan="5" class="quiet">and {more:,} more'
-    head = "<thead><tr><th>Rank<th>Row<th>Class<th>Distance<th>Vote</thead>"
+    label, part = ("Class", "Vote") if model.dataset.targets is None else ("Value", "Weight")
+    head = f"<thead><tr><th>Rank<th>Row<th>{label}<th>Distance<th>{part}</thead>"
     return f'<div class="neighbours"><table>{head}{rows}</table></div>'
 
 
@@ -142,13 +134,14 @@ def _strip(projection: Projection, answer: Answer) -> str:
 
 
 def _score(board: Board, side: int) -> str:
-    if board.dataset.values.size <= _SCORED_CELLS and np.count_nonzero(board.dataset.class_sizes) > 1:
+    if 0 < board.dataset.values.size <= _SCORED_CELLS and np.ptp(board.dataset.truth):
         with suppress(InputError):
             project = board.side(side).fitting.but(split="folds", find=None)
             evaluation = project.evaluate()
-            accuracy, k = percent(evaluation.outcomes.scores["accuracy"]), evaluation.settings.k
+            score, k = claim(*headline(evaluation.scores)), evaluation.settings.k
+            where = "of held-out rows right" if board.dataset.targets is None else "on held-out rows"
             who = "These settings get" if project.settings.k in (None, k) else f"K = {k}, the most in a fold, gets"
-            return f'<p class="score">{who} <b>{accuracy}</b> of held-out rows right.</p>'
+            return f'<p class="score">{who} <b>{score}</b> {where}.</p>'
     return ""
 
 
@@ -170,7 +163,9 @@ def caption(board: Board, side: int) -> str:
             sentences.append("The shading and the outline are a slice through the star.")
     if projection.model.selects and projection.model.settings.ranking == "f":
         sentences.append(FLATTERS)
-    if projection.model.settings.is_learned and plane.free and not view.hidden:
+    if projection.is_line and not view.hidden:
+        sentences.append("The band spans the neighbours, and the bar across it is their mean.")
+    elif projection.model.settings.is_learned and plane.free and not view.hidden:
         sentences.append("The outline holds half of the vote, and is narrow along what counts.")
     if len(projection.drawn) < len(projection.places):
         sentences.append(

@@ -16,7 +16,7 @@ from knn_core.support.limits import MAX_EDITED_POINTS, MAX_ROWS
 
 TOO_LARGE = "too_large"  # marks an address that could not hold its scene
 
-_SWITCHES = ("all_lines", "shading", "working", "presenting", "hidden", "as_scored")
+_SWITCHES = ("all_lines", "shading", "working", "presenting", "hidden", "as_scored", "straight")
 _RIVAL = "vs_"
 _READABLE_POINT = 8  # a point of more features than this is packed
 
@@ -34,6 +34,7 @@ class View:
     presenting: bool = False
     hidden: bool = False
     as_scored: bool = False  # the held-out row meets only the training rows of its fold, as on Evaluate
+    straight: bool = False  # a least-squares line beside the fitted curve
 
 
 def spelled_view(view: View, project: Project, readable: float = _READABLE_POINT) -> tuple[Options, Options]:

@@ -129,10 +129,10 @@ function showCursor(pane, tool, pixel) {
 }
 
 function showTip(pane, pixel) {
-  const { names, labels, classes } = pane.data.points;
+  const { names, labels, classes, values } = pane.data.points;
   const [point] = pane.pointsAt(pixel, 7);
   pane.tip.hidden = point === undefined;
   if (pane.tip.hidden) return;
-  pane.tip.replaceChildren(`Row ${names[point]} `, className(classes[labels[point]]));
+  pane.tip.replaceChildren(`Row ${names[point]} `, className({ name: values?.[point], ...classes[labels[point]] }));
   pane.tip.style.cssText = `left:${pixel[0] + pane.area.offsetLeft}px;top:${pixel[1] - 34}px`;
 }

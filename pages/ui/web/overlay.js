@@ -16,7 +16,17 @@ export function overlay(pane) {
   const add = (kind, d, colour, style = "") => drawing.append(shape("path", { class: kind, d, style, ...(colour && { color: colour }) }));
 
   add(data.sliced ? "ball sliced" : "ball", ball(pane));
-  const byClass = (rows) => Map.groupBy(rows, (row) => classes[row[2]].colour);
+  if (data.bracket) {
+    const [[left, mean], [right]] = data.bracket.map((across) => pane.toScreen([across, data.star[1]]));
+    add("ball", `M${left - 3},-2H${right + 3}V${pane.height + 2}H${left - 3}Z`);
+    add("mean", `M${left - 3},${mean}H${right + 3}`);
+  }
+  for (const [name, places] of Object.entries(data.curves ?? {})) {
+    if (places.length) add(name, `M${places.map((place) => pane.toScreen(place)).join("L")}`);
+  }
+
+  const onColourMap = data.points.values?.length && !data.points.isLine; // where a coloured line would vanish
+  const byClass = (rows) => Map.groupBy(rows, (row) => (onColourMap ? null : classes[row[2]].colour));
   const linesTo = (rows) => rows.map((row) => `M${star}L${pane.toScreen(row)}`).join("");
   if (data.allLines) {
     const everyRow = x.map((_, i) => [x[i], y[i], labels[i]]);

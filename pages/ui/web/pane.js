@@ -55,6 +55,7 @@ export class Pane {
   fit() {
     [this.width, this.height] = [this.area.clientWidth || 1, this.area.clientHeight || 1];
     this.aspect = this.width / this.height;
+    if (this.data.points.isLine) return (this.view = this.window); // its height is a label, not a distance
     const [[left, right, bottom, top], [across, up]] = [this.window, this.units];
     const half = Math.max((right - left) / across / this.aspect, (top - bottom) / up) / 2;
     const [x, y] = [left / 2 + right / 2, bottom / 2 + top / 2];
@@ -144,7 +145,7 @@ export class Pane {
   }
 
   dropAt(place, typed = false) {
-    this.star = place;
+    this.star = this.data.points.isLine ? [place[0], this.star[1]] : place;
     this.paintOverlay();
     this.app.send({ kind: "drop", side: this.side, place, typed });
   }

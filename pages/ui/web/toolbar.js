@@ -58,8 +58,10 @@ export class Toolbar {
   }
 
   update(frame) {
-    const { points, star, k, window } = frame.panes[0];
-    if (points !== this.points) this.showClasses(points);
+    const { points, star, k, window, legend } = frame.panes[0];
+    if (!frame.canLabel) this.showLegend(legend);
+    else if (points !== this.points) this.showClasses(points);
+    if (!frame.canLabel && this.tool === "relabel") this.tool = "point";
     if (frame.full && !points.x.length && this.points?.x.length !== 0) [this.editing, this.tool] = [true, "add"];
     if (!frame.canPlace && PLACING.includes(this.tool)) this.tool = "point";
     if (frame.presenting) [this.editing, this.tool] = [false, "point"];
@@ -67,7 +69,7 @@ export class Toolbar {
     Object.assign(this, { frame, points, k });
     this.inputs.forEach((input, axis) => {
       input.title = input.ariaLabel = `The new point's ${points.titles[axis]}`;
-      input.hidden = !points.titles[axis];
+      input.hidden = !points.titles[axis] || (axis > 0 && Boolean(points.isLine));
       const decimals = 3 - Math.floor(Math.log10(window[2 * axis + 1] - window[2 * axis]));
       const short = String(star[axis]).length < 9 || decimals > 100 ? star[axis] : star[axis].toFixed(Math.max(0, decimals));
       if (input !== document.activeElement || this.app.gesture) input.value = input.defaultValue = short;
@@ -76,10 +78,10 @@ export class Toolbar {
   }
 
   refresh() {
-    const { full, fixed, presenting, hidden, canPlace, canUndo } = this.frame;
+    const { full, fixed, presenting, hidden, canPlace, canLabel, canUndo } = this.frame;
     for (const [tool, control] of Object.entries(this.tools)) {
       control.ariaPressed = tool === this.tool;
-      control.hidden = !canPlace && PLACING.includes(tool);
+      control.hidden = (!canPlace && PLACING.includes(tool)) || (!canLabel && tool === "relabel");
     }
     this.play.textContent = this.playing ? "■ Stop" : "▶ Play";
     this.present.textContent = presenting ? "Exit" : "Present";
@@ -97,6 +99,13 @@ export class Toolbar {
     this.stepper.hidden = !presenting;
     this.reveal.hidden = !presenting && !hidden;
     [...this.palette.querySelectorAll("button")].forEach((chip, label) => (chip.ariaPressed = label === this.label));
+  }
+
+  showLegend(html = "") {
+    this.legend.innerHTML = html; // Python has escaped the users' text in it
+    this.legend.append(this.hint);
+    this.palette.replaceChildren();
+    this.label = 0;
   }
 
   showClasses({ classes }) {
@@ -123,7 +132,7 @@ export class Toolbar {
 
   toggleEditing() {
     this.editing = !this.editing;
-    this.use(!this.editing ? "point" : this.frame.canPlace ? "add" : "relabel");
+    this.use(!this.editing ? "point" : this.frame.canPlace ? "add" : this.frame.canLabel ? "relabel" : "erase");
   }
 
   typed() {
