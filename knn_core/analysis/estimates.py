@@ -19,6 +19,7 @@ from knn_core.support.arrays import Flags, Floats, Ints
 COVERED = 0.9
 OUTSIDE = "outside the training data, where KNN cannot extrapolate"
 _ENOUGH_ERRORS = 5_000
+_FOLDS = 10  # a model of four fifths of the rows errs enough more to make the intervals too wide
 _FEWEST_ERRORS = 9  # with fewer, even the largest is no 90% bound
 _MOST_RANGES = 50  # among more features, some value is always beyond its range
 
@@ -40,7 +41,8 @@ def find_margins(dataset: Dataset, settings: Settings) -> Margins:
         return Margins(np.nan, np.nan, 0)
     if dataset.groups is not None and len(np.unique(dataset.groups)) < 2:
         dataset = dataset.shuffled()
-    folds = make_folds(dataset if dataset.tested is None else replace(dataset, tested=None), Split(), settings.seed)
+    dataset = dataset if dataset.tested is None else replace(dataset, tested=None)
+    folds = make_folds(dataset, Split(folds=_FOLDS), settings.seed)
 
     def held_out(fold: int) -> Floats:
         test = stratified_sample(dataset, _ENOUGH_ERRORS, rows=folds.test(fold))

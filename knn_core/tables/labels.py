@@ -98,7 +98,7 @@ def read_numbers(label: str, column: Column, kept: Flags, choices: Choices, note
     notes += blank_far_codes(as_column := numbers[:, None], as_column, [label], np.ones(1, bool), choices.missing)
     if np.nanmax(numbers) - np.nanmin(numbers) < 1 / limits.MAX_LABEL:
         raise InputError(
-            f"The label {quoted(label)} is {np.nanmin(numbers):g} in every row, or as good as, so there is nothing to predict."
+            f"The label {quoted(label)} is {np.nanmin(numbers):g} throughout, so there is nothing to predict."
         )
     return numbers
 
