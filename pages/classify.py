@@ -11,7 +11,7 @@ from knn_core.project.evaluation import Evaluation
 from knn_core.project.project import Project
 from knn_core.tables import Source
 from knn_core.tables.export import check_fits_excel
-from pages.ui import controls, downloads, finding, reading, scoring, sources
+from pages.ui import controls, downloads, example, finding, reading, scoring, sources
 from pages.ui.evidence import browse
 from pages.ui.features import feature_fields
 from pages.ui.shell import page
@@ -136,6 +136,7 @@ def show() -> None:
     project = current.project.fitting
     if origin not in ("form", "blank") and not project.new:
         notes(project.dataset.notes, "notes on training")
+        example.show()
         return
     steps.html('<i class="steps-done"></i>')
     typed = typed_row() if origin == "form" else None

@@ -1,5 +1,6 @@
 """Choose the data, see how it was read, and look it over."""
 
+import numpy as np
 import streamlit as st
 
 from knn_core.analysis.overview import missing_values, most_telling, size_sentence
@@ -8,6 +9,7 @@ from knn_core.data.selection import FLATTERS
 from knn_core.output.figures import features
 from pages.ui import controls, downloads, preparing, reading, sources
 from pages.ui.features import narrowed
+from pages.ui.pictures import PICTURE_COLUMN, with_pictures
 from pages.ui.shell import page
 from pages.ui.tabs import session
 from pages.ui.text import notes, plain, small_table
@@ -25,7 +27,12 @@ def overview(dataset: Dataset) -> None:
             preview = files.loaded.table.preview(_PREVIEW_ROWS, _PREVIEW_COLUMNS)
         else:
             preview = dataset.corner(_PREVIEW_ROWS, _PREVIEW_COLUMNS)
-        st.dataframe(preview, hide_index=True, height=250)
+        if dataset.pictures:
+            preview = dataset.corner(_PREVIEW_ROWS, _PREVIEW_COLUMNS)
+            preview = with_pictures(
+                preview[[dataset.label, *preview.columns[:-1]]], dataset, dataset.values, np.arange(len(preview))
+            )
+        st.dataframe(preview, hide_index=True, height=250, column_config=PICTURE_COLUMN)
     with right:
         st.subheader("Classes" if dataset.targets is None else plain(dataset.label), anchor=False)
         downloads.chart(features.label_counts(dataset), "classes")

@@ -89,7 +89,7 @@ def show() -> None:
     shows: dict[str, Callable[[], None]] = {"Errors": partial(scoring.errors, outcomes, open_scored)}
     if project.dataset.targets is None:
         shows = {
-            "Mistakes": partial(scoring.mistakes, outcomes, open_scored),
+            "Mistakes": partial(scoring.mistakes, evaluation, open_scored),
             "By class": partial(scoring.by_class, outcomes),
             "Curves": partial(finding.curves, outcomes),
             "Doubtful labels": partial(diagnosis.doubtful_labels, evaluation, partial(open_row, evaluation, True)),

@@ -41,7 +41,8 @@ def choose_plane(model: Model, encoded: Floats, axes: tuple[int, ...] | None) ->
         return _pair(model, numeric)
     if axes and axes[0] != axes[1] and set(axes) <= set(numeric):
         return _pair(model, list(axes))
-    if axes is None and 2 <= len(numeric) <= (np.inf if model.preparation.learned else _FEW_FEATURES):
+    most = np.inf if model.preparation.learned and not model.dataset.pictures else _FEW_FEATURES
+    if axes is None and 2 <= len(numeric) <= most:
         rows = stratified_sample(model.dataset, 5_000, rows=model.rows)
         learned = model.preparation.learned
         scores = learned.importance[: len(numeric)] if learned else feature_scores(model.dataset, rows, "f")[numeric]

@@ -14,6 +14,7 @@ from knn_core.analysis.plane import choose_plane
 from knn_core.analysis.regions import window_around
 from knn_core.analysis.settings import Settings
 from knn_core.analysis.splits import stratified_sample
+from knn_core.analysis.suiting import unsuited_metrics
 from knn_core.classifier import KNNClassifier
 from knn_core.data.dataset import Dataset
 from knn_core.distances import METRICS
@@ -24,7 +25,7 @@ from knn_core.support.limits import MAX_MAGNITUDE
 MOST_DRAWN = 3_000
 _EVERY_K_ROWS = 1_000  # up to this many rows, K may go all the way to n
 _LARGEST_K = 500
-_EVERY_METRIC_CELLS = 1_000_000  # up to this size, the strip shows all nine metrics
+_EVERY_METRIC_CELLS = 1_000_000  # up to this size, the strip shows every metric that suits the data
 
 
 def largest_k(rows: int) -> int:
@@ -152,11 +153,12 @@ class Projection:
 
     @cached_property
     def _every_metric(self) -> dict[str, Model]:
-        own, models = self.model, {}
+        own, models, unsuited = self.model, {}, unsuited_metrics(self.dataset)
+        is_cheap = own.points.size <= _EVERY_METRIC_CELLS and not own.settings.is_learned
         for name in METRICS:
             if name == own.settings.metric:
                 models[name] = own
-            elif own.points.size <= _EVERY_METRIC_CELLS and not own.settings.is_learned and own.dataset.targets is None:
+            elif is_cheap and name not in unsuited and own.dataset.targets is None:
                 with suppress(InputError):  # such as correlation, on one feature
                     models[name] = Model(self.dataset, own.settings.but(metric=name), preparation=own.preparation)
         return models

@@ -28,6 +28,7 @@ class Records(NamedTuple):
     cells: list[list[str]]
     alike: Flags
     different: Flags
+    values: Floats  # the row's own and then the neighbours', as they were read
 
 
 def _deviation(column: Floats) -> float:
@@ -68,7 +69,15 @@ class RecordFinder:
         as_read = self.table.values[np.searchsorted(self.table.row_serials, model.dataset.row_serials[rows])]
         neighbours = (model.dataset.row_ids[rows], why.labels[leading], why.weights[leading], why.distances[leading])
         titles = list(map(self.table.title, self.names))
-        return Records(titles, self._cells(values), *neighbours, list(map(self._cells, as_read)), alike, different)
+        return Records(
+            titles,
+            self._cells(values),
+            *neighbours,
+            list(map(self._cells, as_read)),
+            alike,
+            different,
+            np.vstack([values, as_read]),
+        )
 
     def _cells(self, values: Floats) -> list[str]:
         def cell(name: str, value: float) -> str:

@@ -80,7 +80,7 @@ def _means_at(model: Model, plane: Plane, point: Floats, places: Floats) -> Floa
 def unit_ball(model: Model, plane: Plane) -> Floats | None:
     """The outline at distance 1 from a point, relative to it, for metrics whose ball only grows with distance."""
     metric = METRICS[model.settings.metric]
-    if not metric.is_norm or not plane.free or model.settings.is_learned:
+    if not metric.is_norm or not plane.whole or model.settings.is_learned:
         return None
     angles = np.radians(np.arange(0, 360, 3))
     rays, size = np.column_stack([np.cos(angles), np.sin(angles)]), float(np.ptp(model.points[:100])) or 1.0

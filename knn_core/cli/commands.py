@@ -70,14 +70,21 @@ def run() -> None:
     "--name", "names", metavar="NAME", multiple=True, help="A host name that visitors use, as behind a proxy."
 )
 @click.option("--open", "opening", metavar="NAME.knnlab", help="Start on this saved project, or table.")
+@click.option("--data", metavar="FOLDER", help="Offer its tables and saved projects, by name and by link.")
 @click.version_option(package_name="knn-lab")
 @click.pass_context
 def commands(
-    context: click.Context, port: int | None, no_browser: bool, host: str, names: tuple[str, ...], opening: str | None
+    context: click.Context,
+    port: int | None,
+    no_browser: bool,
+    host: str,
+    names: tuple[str, ...],
+    opening: str | None,
+    data: str | None,
 ) -> None:
     """K-nearest-neighbours. Without a command, start the dashboard. A saved project can stand for any TABLE."""
     if context.invoked_subcommand is None:
-        launch(host, port, not no_browser, names, opening)
+        launch(host, port, not no_browser, names, opening, data)
 
 
 @commands.command()

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from knn_core.classifier import KNNClassifier
+from knn_core.project import course
 from knn_core.project.project import Project
 from knn_core.support.errors import InputError
 
@@ -30,8 +31,19 @@ def server_flags(host: str, port: int, names: Sequence[str]) -> list[str]:
     return flags + [f"--server.allowedHosts={name}" for name in allowed]
 
 
-def launch(host: str, port: int | None, browser: bool, names: Sequence[str] = (), opening: str | None = None) -> None:
-    """`opening` is a project for visitors to start on."""
+def launch(
+    host: str,
+    port: int | None,
+    browser: bool,
+    names: Sequence[str] = (),
+    opening: str | None = None,
+    data: str | None = None,
+) -> None:
+    """`opening` is a project for visitors to start on, and `data` a folder of tables to offer them."""
+    if data is not None:
+        os.environ[course.FOLDER] = os.path.abspath(data)
+        if not course.course_files():
+            raise InputError(f"{data} is not a folder with tables or saved projects in it.")
     if opening is not None:
         Project.open(opening)  # refuses a bad file here, where the user is looking
         os.environ[OPENING] = os.path.abspath(opening)

@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from knn_core.data.keys import Keys, keys_of_rows
+from knn_core.data.pictures import Pictures, find_pictures
 from knn_core.data.schema import Schema
 from knn_core.support.arrays import Flags, Floats, Ints
 from knn_core.support.notes import Note
@@ -100,6 +101,10 @@ class Dataset:
         """With a gene's symbol or description, if the file gave one."""
         known = self.read_as.titles.get(feature, feature) if self.read_as else feature
         return feature if known == feature else f"{feature} · {known.removesuffix(f'({feature})').strip()}"
+
+    @cached_property
+    def pictures(self) -> Pictures | None:
+        return find_pictures(self)
 
     @cached_property
     def class_sizes(self) -> Ints:

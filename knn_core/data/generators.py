@@ -94,6 +94,23 @@ def xor(recipe: Recipe, random: RandomState) -> tuple[Floats, Ints]:
     return points + random.normal(0, 1.2 * recipe.noise, points.shape), labels
 
 
+def mixture(recipe: Recipe, random: RandomState) -> tuple[Floats, Ints]:
+    """Ten overlapping clouds for each class, after Hastie, Tibshirani and Friedman. The seed does not move them."""
+    labels, around = _even(recipe), 2 * np.pi * np.arange(recipe.classes) / recipe.classes + 2.6
+    scatter = RandomState(7).normal(size=(recipe.classes, 10, 2))
+    centres = _polar(0.5 + 0.1 * recipe.classes, around)[:, None] + scatter
+    points = centres[labels, random.randint(10, size=recipe.n)] * [1.3, 1]
+    return points + random.normal(0, 0.05 + 1.5 * recipe.noise, points.shape), labels
+
+
+def noise_genes(recipe: Recipe, random: RandomState) -> tuple[Floats, Ints]:
+    """Two genes that tell two classes apart, and are the same however many genes of noise follow them."""
+    labels = np.arange(min(recipe.n, MAX_GENERATED_CELLS // recipe.genes)) % 2
+    values = random.normal(8, 1, (recipe.genes, len(labels))).T
+    values[np.arange(len(labels)), labels] += 2.5
+    return values, labels
+
+
 def expression(recipe: Recipe, random: RandomState) -> tuple[Floats, Ints]:
     """Log expression. Each of the first genes is raised or lowered in one class; the rest are noise."""
     labels = _even(recipe)[: MAX_GENERATED_CELLS // recipe.genes]
@@ -151,6 +168,8 @@ GENERATORS = {
     "spirals": Generator("Spirals", spirals),
     "xor": Generator("XOR", xor),
     "imbalanced": Generator("Imbalanced", imbalanced),
+    "mixture": Generator("Overlapping mixture", mixture),
+    "noise_genes": Generator("Two genes among noise", noise_genes, ("n", "genes", "seed"), ("A", "B"), ()),
     "expression": Generator("Simulated gene expression", expression, tuple(RANGES), features=()),
     "ten_points": Generator("Ten points", ten_points, (), ("blue", "orange"), point=(3.0, 3.0)),
     "two_genes": Generator("Two genes", two_genes, (), ("Disease", "Normal"), ("Gene 1", "Gene 2")),

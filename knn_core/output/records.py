@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from knn_core.analysis.records import MOST_NEIGHBOURS, Records
 from knn_core.data.dataset import Dataset
+from knn_core.output.figures.images import picture
 from knn_core.output.figures.style import chip
 from knn_core.project.classification import Classification
 from knn_core.support.wording import percent
@@ -24,11 +25,27 @@ STYLE = """<style>
 .records .own { font-weight: 700; background: #8882 } .records i { font-style: normal; margin-right: .3em }
 .records .alike { background: #2aa19830 } .records .differs { background: #cc667738 }
 .records .differs::before { content: "≠ " } .records p { margin: .3rem 0; font-size: inherit }
+.records.pictured { display: flex; gap: .8rem } .records figure { margin: 0; text-align: center }
+.records img { display: block; width: 5.5rem; max-width: none; image-rendering: pixelated; border: 1px solid #8886 }
 .records p span { padding: 0 .3rem }
 </style>"""
 
 
+def _pictures_html(records: Records, dataset: Dataset, subject: str) -> str:
+    neighbours = (
+        f"{chip(dataset, label)} {percent(vote, 0)}" for label, vote in zip(records.labels, records.votes, strict=True)
+    )
+    figures = (
+        f'<figure><img src="{picture(dataset, values)}" alt="">{caption}</figure>'
+        for values, caption in zip(records.values, [f"<b>{escape(subject)}</b>", *neighbours], strict=True)
+    )
+    return f'<div class="records pictured">{"".join(figures)}</div>'
+
+
 def records_html(records: Records, dataset: Dataset, subject: str) -> str:
+    if dataset.pictures:
+        return _pictures_html(records, dataset, subject)
+
     def row(cells: list[str], kinds: list[str], start: str) -> str:
         values = (
             f'<td class="{kind}" title="{escape(cell)}"><bdi>{escape(cell or "–")}</bdi></td>'
@@ -42,7 +59,7 @@ def records_html(records: Records, dataset: Dataset, subject: str) -> str:
         f"<tr><th>Row</th><th>{label}</th><th>{part.title()}</th>{titles}</tr>",
         row(records.own, [""] * len(records.own), f'<tr class="own"><td colspan="3">{escape(subject)}</td>'),
     ]
-    for name, answer, vote, _, cells, alike, different in zip(*records[2:], strict=True):
+    for name, answer, vote, _, cells, alike, different in zip(*records[2:-1], strict=True):
         mark = chip(dataset, answer)
         kinds = ["alike" if a else "differs" if d else "" for a, d in zip(alike, different, strict=True)]
         lines.append(row(cells, kinds, f"<tr><td>{escape(str(name))}</td><td>{mark}</td><td>{percent(vote)}</td>"))
@@ -64,7 +81,7 @@ def workbook(result: Classification) -> bytes:
     ):
         if (records := finder.of(values)) is not None:
             lines.append([str(name), "the row itself", spelled(called), None, None, "", *records.own])
-            for other, label, vote, distance, cells, _, different in zip(*records[2:], strict=True):
+            for other, label, vote, distance, cells, _, different in zip(*records[2:-1], strict=True):
                 differs = "; ".join(compress(records.features, different))
                 lines.append([str(name), str(other), spelled(label), round(vote, 4), distance, differs, *cells])
     theirs = ["its class", "its vote"] if of_classes else ["its value", "its weight"]

@@ -63,7 +63,7 @@ def _worst(project: Project, evaluation: Evaluation) -> str:
         if records := RecordFinder(trained.model(), trained.dataset).of(values):
             subject = f"Row {outcomes.ids[place]}"
             tables.append(f"<p>{escape(f'{subject} {outcomes.about(place)}.')}</p>")
-            tables.append(records_html(records, trained.dataset, subject))
+            tables.append(records_html(records, project.dataset, subject))
     return STYLE + "".join(tables) if tables else ""
 
 

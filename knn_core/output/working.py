@@ -1,6 +1,9 @@
 """The arithmetic behind one answer, written out. Formulas are LaTeX and hold numbers only, never a user's text."""
 
 import re
+from fractions import Fraction
+from itertools import groupby
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -81,14 +84,15 @@ def ranking(answer: Answer) -> pd.DataFrame:
         "row": dataset.row_ids[positions],
         "class" if dataset.targets is None else "value": [dataset.spelled(x, 6) for x in dataset.truth[positions]],
         "distance": distances,
-        "seat": seats,
+        "seat": list(map(_fraction, seats)),
     }
     if (weight := WEIGHTINGS[model.settings.weights].working) and distances[0] > 0:
         columns[weight[0]] = weight[1](distances)
     if model.settings.balance:
         columns["class size"] = np.bincount(dataset.labels[model.rows])[dataset.labels[positions]]
     return pd.DataFrame(
-        columns | {"part of the vote" if dataset.targets is None else "part of the mean": weights}, index=rows
+        columns | {"part of the vote" if dataset.targets is None else "part of the mean": parts(answer, weights)},
+        index=rows,
     )
 
 
@@ -143,10 +147,7 @@ def other_rule_sentence(answer: Answer) -> str:
 
 def mean_formula(answer: Answer) -> str:
     """The average, with its numbers filled in: each value times its seat and its weight, over the sum of those."""
-    why, weighting = answer.why, WEIGHTINGS[answer.model.settings.weights]
-    weigh = weighting.working[1] if weighting.working and why.distances[0] > 0 else weighting.weigh
-    counts = why.seats * weigh(why.distances)
-    counts = counts if 0 < counts.sum() < np.inf else why.weights
+    why, weighting, counts = answer.why, WEIGHTINGS[answer.model.settings.weights], _counts(answer)
     values, counts = why.labels[counts > 0], counts[counts > 0]
     more = [r"\dots"] * (len(values) > _MOST_AVERAGED)
     terms = [
@@ -159,16 +160,40 @@ def mean_formula(answer: Answer) -> str:
     return rf"\hat y = {whole} = \frac{{{_tex(counts @ values, 6)}}}{{{total}}} = {_tex(why.prediction)}"
 
 
+def _fraction(value: float) -> str:
+    """Seats are whole numbers over the number of rows that share them."""
+    return str(Fraction(value).limit_denominator(10**7))
+
+
+def parts(answer: Answer, weights: Floats) -> list[str]:
+    """Parts of the whole: as fractions where every seat counts alike, since 33.3% three times is not 100%."""
+    settings = answer.model.settings
+    return list(map(_fraction if settings.weights == "uniform" and not settings.balance else percent, weights))
+
+
+def _counts(answer: Answer) -> Floats:
+    """What each neighbour counts, in the units of the table of ranks."""
+    why, weighting = answer.why, WEIGHTINGS[answer.model.settings.weights]
+    weigh = weighting.working[1] if weighting.working and why.distances[0] > 0 else weighting.weigh
+    counts = why.seats * weigh(why.distances)
+    return counts if 0 < counts.sum() < np.inf else why.weights
+
+
 def vote_lines(answer: Answer) -> list[str]:
-    """Each class's parts of the vote added up, and who won."""
-    assert answer.why is not None
-    why, classes, lines = answer.why, answer.model.dataset.classes, []
+    """Each class's votes added up, and who won."""
+    why, model, counts, lines = answer.why, answer.model, _counts(answer), []
+    spelled: Any = _fraction if model.settings.weights == "uniform" else number
     for label in sorted(set(why.labels.tolist()), key=lambda label: -why.votes[label])[:_ALL_ROWS]:
-        parts = why.weights[why.labels == label]
-        if len(parts) > 1 and np.allclose(parts, parts[0], 1e-9, 0):
-            sum_ = f"{len(parts):,} × {percent(parts[0])} = "
+        own = counts[(why.labels == label) & (counts > 0)]
+        runs = [(spelled(count), len(list(run))) for count, run in groupby(own.tolist())]
+        terms = [text if size == 1 else str(size) if text == "1" else f"{size} × {text}" for text, size in runs]
+        terms = [*terms[:_MOST_TERMS], *["…"] * (len(terms) > _MOST_TERMS)]
+        total = spelled(own.sum())
+        sum_ = total if terms in ([total], []) else f"{' + '.join(terms)} = {total}"
+        if model.settings.balance:
+            size = int(np.sum(model.dataset.labels[model.rows] == label))
+            outcome = f", over its {size:,} rows = {number(own.sum() / size)}"
         else:
-            terms = [*map(percent, parts[:_MOST_TERMS]), *["…"] * (len(parts) > _MOST_TERMS)]
-            sum_ = " + ".join(terms) + " = " if len(parts) > 1 else ""
-        lines.append(f"{classes[label]}: {sum_}{percent(why.votes[label])}")
-    return [*lines, draw_sentence(answer) or f"So the answer is {classes[why.prediction]}."]
+            outcome = f" of {spelled(counts.sum())} vote{'s' * (spelled(counts.sum()) != '1')}"
+        lines.append(f"{model.dataset.classes[label]}: {sum_}{outcome}")
+    return [*lines, draw_sentence(answer) or f"So the answer is {model.dataset.classes[why.prediction]}."]

@@ -9,7 +9,8 @@ import json
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
@@ -17,11 +18,15 @@ from knn_core.analysis.settings import Grid, Settings
 from knn_core.analysis.splits import Split
 from knn_core.data.dataset import CLASSES, NUMBERS
 from knn_core.data.generators import GENERATORS, RANGES, Recipe
-from knn_core.project.built_in import TYPED, textbook_settings, usual_settings
+from knn_core.project.built_in import TYPED, UPLOAD, textbook_settings, usual_settings
+from knn_core.project.course import course_file
+from knn_core.project.files import Files
 from knn_core.project.options import Options, changed, grid_from
 from knn_core.project.project import Project
+from knn_core.project.saved import SUFFIX
 from knn_core.support.errors import InputError
 from knn_core.support.limits import MAX_FEATURES, MAX_LINK_CHARACTERS, MAX_LINK_UNPACKED_BYTES, MAX_ROWS
+from knn_core.tables import Choices, ReadOptions
 
 VERSION = "2"  # in version 1, real samples start as textbook KNN
 
@@ -35,10 +40,13 @@ _LARGEST_SWEPT_K, _MOST_SWEPT = 200, 12
 
 def to_query(project: Project, more: Options, more_packed: Options) -> str:
     """`more` and `more_packed` are what a page adds about its view."""
-    if not isinstance(recipe := project.source, Recipe):
+    if not isinstance(project.source, Recipe) and not project.course_file:
         raise InputError("Uploaded data never goes into a link. Links work for built-in, drawn and typed data.")
+    recipe = project.source if isinstance(project.source, Recipe) else Recipe(UPLOAD)
     controls = GENERATORS[recipe.data].controls if recipe.data in GENERATORS else ()
-    query: Options = {"v": VERSION, "data": recipe.data}
+    query: Options = {"v": VERSION} | (
+        {"file": project.course_file} if recipe.data == UPLOAD else {"data": recipe.data}
+    )
     query |= {name: value for name, value in changed(recipe, Recipe()).items() if name in controls}
     query |= spelled_settings(project.settings, usual_settings(recipe.data, project.unedited))
     query |= {name.replace("kind", "split"): value for name, value in changed(project.split, Split()).items()}
@@ -46,6 +54,8 @@ def to_query(project: Project, more: Options, more_packed: Options) -> str:
     query |= {name: value for name in ("find", "threshold") if (value := getattr(project, name)) is not None}
     query |= {"task": NUMBERS} if recipe.data == TYPED and project.dataset.task == NUMBERS else {}
     packed = {"edits": project.edits, "table": recipe.table * (recipe.data == TYPED), **more_packed}
+    if isinstance(files := project.source, Files):
+        packed["choices"] = changed(files.reading, ReadOptions()) | changed(files.choices, Choices())
     packed = {name: value for name, value in packed.items() if value}
     packed |= {"tuned": changed(project.tuned, Grid())} if project.tuned else {}
     if packed:
@@ -59,6 +69,7 @@ def to_query(project: Project, more: Options, more_packed: Options) -> str:
 def from_query(query: Query) -> Project:
     if query.get("v", "1") not in ("1", VERSION):
         raise InputError("This link is damaged, or comes from a newer KNN Lab.")
+    path = course_file(query["file"]) if "file" in query else None
     with reading_a_link():
         if sum(map(len, query.values())) > MAX_LINK_CHARACTERS:
             raise ValueError
@@ -74,10 +85,23 @@ def from_query(query: Query) -> Project:
             "tuned": grid,
             "edits": packed.get("edits"),
         }
-        project = Project.built_in(data, table=str(packed.get("table", "")), **numbers)
+        if path:
+            project = replace(_opened(path, dict(packed.get("choices", {}))), course_file=query["file"])
+            if project.saved and "v" not in query:  # a link that was written by hand changes only what it names
+                return project.but(settings=settings_from(query, project, usual=project.settings))
+        else:
+            project = Project.built_in(data, table=str(packed.get("table", "")), **numbers)
         if data == TYPED and (task := query.get("task", CLASSES)) != project.dataset.task:
             project = project.but(task=task)
         return project.but(settings=settings_from(query, project), **others)
+
+
+def _opened(path: Path, choices: Options) -> Project:
+    """Only choices about the table are taken from a link, since another option could name a file."""
+    own = {name: choices.get(name, value) for name, value in (vars(ReadOptions()) | vars(Choices())).items()}
+    if path.suffix.lower() != SUFFIX:
+        return Project.open(path, **own)
+    return Project.open(path).but(**own if choices else {})
 
 
 @contextmanager
@@ -98,7 +122,7 @@ def spelled_settings(settings: Settings, usual: Settings, prefix: str = "") -> O
     return {prefix + _SETTING_NAMES[name]: "auto" if value is None else value for name, value in different.items()}
 
 
-def settings_from(query: Query, project: Project, prefix: str = "") -> Settings:
+def settings_from(query: Query, project: Project, prefix: str = "", usual: Settings | None = None) -> Settings:
     changes: Options = {name: query[prefix + key] for name, key in _SETTING_NAMES.items() if prefix + key in query}
     for name, text in changes.items():
         if name in _SETTING_RANGES:
@@ -107,10 +131,9 @@ def settings_from(query: Query, project: Project, prefix: str = "") -> Settings:
             changes[name] = tuple(float(limit) if limit else None for limit in text.split(","))
         elif name == "balance":
             changes[name] = bool(within(text, 0, 1))
-    is_old = query.get("v", "1") == "1"
-    return (textbook_settings(project.data) if is_old else usual_settings(project.data, project.unedited)).but(
-        **changes
-    )
+    is_old = query.get("v", "1") == "1" and "file" not in query
+    usual = usual or (textbook_settings(project.data) if is_old else usual_settings(project.data, project.unedited))
+    return usual.but(**changes)
 
 
 def unpacked(query: Query) -> Options:

@@ -54,6 +54,7 @@ class Project:
     find: str | None = None  # a class to look for
     threshold: float | None = None  # the share of the vote from which it is called; None: chosen from the data
     saved: Saved | None = None  # the file that it was opened from
+    course_file: str | None = None  # its name among those that the server offers, if it is one
     memo: Memo = field(default_factory=Memo)  # results, shared with its successors
 
     def __new__(cls, *arguments: Any, **fields: Any) -> "Project":

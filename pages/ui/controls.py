@@ -8,15 +8,18 @@ import streamlit as st
 
 from knn_core.analysis.projection import largest_k
 from knn_core.analysis.settings import automatic, automatic_k
+from knn_core.analysis.suiting import unsuited_metrics
 from knn_core.data.scaling import SCALINGS
 from knn_core.data.selection import RANKINGS
 from knn_core.data.transforms import ARRAY_CLIP, TRANSFORMS, describe_clip, suited_transform
 from knn_core.distances import METRICS
 from knn_core.project.built_in import TITLES, UPLOAD, textbook_settings
+from knn_core.project.course import course_files
 from knn_core.support.errors import InputError
 from knn_core.support.wording import counted
 from knn_core.voting import TIES, WEIGHTINGS
 from pages.ui.playground.board import MAIN
+from pages.ui.session import COURSE
 from pages.ui.tabs import session
 from pages.ui.text import plain
 from pages.ui.widgets import bound, choice, optional_number
@@ -26,7 +29,6 @@ METRIC_TITLES = {name: metric.title for name, metric in METRICS.items()}
 WEIGHT_TITLES = {name: weighting.title for name, weighting in WEIGHTINGS.items()}
 SCALE_TITLES = {name: scaling.title for name, scaling in SCALINGS.items()}
 
-_METRIC_HELP = "\n".join(f"- **{metric.title}**: {metric.idea}" for metric in METRICS.values())
 _TIE_HELP = (
     "**Fair**: equally far rows share the last seats, and a draw goes to the class with the nearest row. "
     "**Textbook**: the earlier row takes the seat, and the first class by name takes a draw."
@@ -36,6 +38,7 @@ _MODEL_HELP = (
     "**Textbook** counts every feature and every neighbour alike."
 )
 _MANY_FEATURES = 100
+_REACHES = (25, 100)
 
 
 @contextmanager
@@ -54,8 +57,10 @@ def notice() -> None:
 
 def data_picker(label: str = "Data", **options: Any) -> None:
     current = session()
-    titles = TITLES if current.uploaded is None else {UPLOAD: f"Yours: {current.uploaded.dataset.name}", **TITLES}
-    choice(label, current.project.data, titles, current.choose_data, **{"width": 185} | options)
+    titles = {} if current.uploaded is None else {UPLOAD: f"Yours: {current.uploaded.dataset.name}"}
+    titles |= {COURSE + name: f"Course: {name}" for name in course_files()} | TITLES
+    chosen = COURSE + name if current.files and (name := current.project.course_file) else current.project.data
+    choice(label, chosen, titles, current.choose_data, **{"width": 185} | options)
 
 
 def _setter(name: str, side: int = MAIN) -> Callable[[Any], None]:
@@ -89,17 +94,26 @@ def model_switch() -> None:
     )
 
 
-def k_control(side: int = MAIN, slider: bool = True) -> None:
-    current, set_k = session(), _setter("k", side)
-    board, asked = current.board, current.board.side(side).settings
-    k = asked.k or 1
+def _k_now(side: int, of_the_plot: bool) -> int:
+    board = session().board
     with progress_bar("Choosing K"), suppress(InputError):  # the page will say what is wrong
-        k = (board.settings(side) if slider else board.project.fitting.choice().settings).k or 1
-    if slider:
-        largest = max(2, k, largest_k(len(board.training)))
-        bound(st.slider, "K (neighbours)", k, set_k, key=f"k {side}", min_value=1, max_value=largest)
-    else:
-        bound(st.number_input, "K", k, set_k, help="How many neighbours vote.", min_value=1, width=130)
+        return (board.settings(side) if of_the_plot else board.project.fitting.choice().settings).k or 1
+    return board.side(side).settings.k or 1
+
+
+def k_slider(side: int = MAIN) -> None:
+    """Small values of K matter most, so the slider is short until it is pushed to its end."""
+    k, rows = _k_now(side, True), largest_k(len(session().board.training))
+    largest = max(2, k, min(rows, next((reach for reach in _REACHES if k < reach), rows)))
+    hint = f"How many neighbours are asked. Push it to its end for more, up to {rows:,}." if largest < rows else None
+    bound(
+        st.slider, "K (neighbours)", k, _setter("k", side), key=f"k {side}", min_value=1, max_value=largest, help=hint
+    )
+
+
+def auto_toggle(side: int = MAIN, of_the_plot: bool = True) -> None:
+    current, set_k, k = session(), _setter("k", side), _k_now(side, of_the_plot)
+    board, asked = current.board, current.board.side(side).settings
 
     def set_automatic(on: bool) -> None:
         set_k(None if on else k)
@@ -107,13 +121,34 @@ def k_control(side: int = MAIN, slider: bool = True) -> None:
         if not on and side == MAIN and not asked.learns_k:
             current.change(tuned=automatic_k(asked, board.project.usable()))
 
-    bound(st.toggle, "Auto", asked.k is None, set_automatic, key=f"auto {side}", help="Choose K from the data")
+    bound(
+        st.toggle,
+        "Auto K" if of_the_plot else "Auto",
+        asked.k is None,
+        set_automatic,
+        key=f"auto {side}",
+        help="Choose K from the data",
+    )
 
 
 def metric_picker(side: int = MAIN) -> None:
-    metric = session().board.side(side).settings.metric
+    board = session().board
+    metric, unsuited = board.side(side).settings.metric, board.memo.call(unsuited_metrics, board.dataset)
+    ordered = {name: METRICS[name] for name in sorted(METRICS, key=unsuited.__contains__)}
+    titles = {name: each.title + " (unsuited)" * (name in unsuited) for name, each in ordered.items()}
+    ideas = {
+        name: each.idea + (f". Unsuited: {unsuited[name]}" if name in unsuited else "")
+        for name, each in ordered.items()
+    }
+    hint = "\n".join(f"- **{METRIC_TITLES[name]}**: {idea}" for name, idea in ideas.items())
     choice(
-        "Distance", metric, METRIC_TITLES, _setter("metric", side), key=f"metric {side}", help=_METRIC_HELP, width=150
+        "Distance",
+        metric,
+        titles,
+        _setter("metric", side),
+        key=f"metric {side}",
+        help=hint,
+        width=150 + 45 * (metric in unsuited),
     )
     if metric == "minkowski":
         bounds: dict[str, Any] = {"min_value": 1.0, "max_value": 100.0, "step": 0.5, "format": "%g", "width": 70}
@@ -176,7 +211,8 @@ def folds_field() -> None:
 def model_bar() -> None:
     """For the pages whose results take a while, where K is typed."""
     model_switch()
-    k_control(slider=False)
+    bound(st.number_input, "K", _k_now(MAIN, False), _setter("k"), help="How many neighbours.", min_value=1, width=130)
+    auto_toggle(of_the_plot=False)
     metric_picker()
     more_settings()
 

@@ -15,6 +15,7 @@ from knn_core.project.evaluation import Evaluation
 from knn_core.project.project import Project
 from knn_core.support.wording import counted
 from pages.ui import downloads
+from pages.ui.pictures import with_pictures
 from pages.ui.scoring import row_list
 from pages.ui.tabs import session
 from pages.ui.text import plain, small_table
@@ -33,7 +34,8 @@ def doubtful_labels(evaluation: Evaluation, open_row: Callable[[int], None]) -> 
         f"**{counted(len(table), 'training row')}**{checked} got a tenth of the vote or less for their own label from "
         f"their {diagnosis.JURY} nearest neighbours. Such a row may be mislabelled, or just unusual."
     )
-    row_list(table.head(_MOST_ROWS), lambda place: open_row(int(table.index[place])), "suspects")
+    shown = with_pictures(table.head(_MOST_ROWS), dataset, dataset.values, table.index.to_numpy())
+    row_list(shown, lambda place: open_row(int(table.index[place])), "suspects")
     if len(table):
         downloads.table("These rows (CSV)", lambda: table, "doubtful-labels")
 

@@ -17,6 +17,7 @@ from knn_core.project.project import Project
 from knn_core.support.arrays import Ints
 from knn_core.support.wording import number
 from pages.ui import downloads
+from pages.ui.pictures import PICTURE_COLUMN, with_pictures
 from pages.ui.playground.board import Board
 from pages.ui.playground.plot import side_plot
 from pages.ui.playground.view import View
@@ -52,7 +53,7 @@ def browse(project: Project, result: Classification, expected: Callable[[], Eval
                 likely = f", likely {number(evidence.low[row])} to {number(evidence.high[row])}"
                 verdict = f"gets **{number(called)}**" + likely * bool(np.isfinite(evidence.low[row]))
             st.markdown(f"{plain(subject)} {verdict}. The rows most like it:")
-            st.html(STYLE + records_html(records, dataset, subject))
+            st.html(STYLE + records_html(records, result.training, subject))
     _row_view(project, result, row)
 
 
@@ -104,9 +105,11 @@ def _table(result: Classification, rows: Ints) -> int:
         controls[selected], st.session_state[key] = int(rows[place]), {"selection": {"rows": [place], "cells": []}}
 
     st.dataframe(
-        shown.set_axis(pd.Index(result.new.ids[rows], name="row")),
+        with_pictures(shown, result.training, result.new.values, rows).set_axis(
+            pd.Index(result.new.ids[rows], name="row")
+        ),
         height=min(250, 38 + 35 * len(rows)),
-        column_config=columns,
+        column_config=columns | PICTURE_COLUMN,
         on_select=select,
         selection_mode=["single-row-required", "single-cell"],
         key=key,

@@ -5,6 +5,7 @@ import streamlit as st
 from knn_core.output import saving
 from knn_core.tables import Source
 from pages.ui import downloads, tabs
+from pages.ui.sources import FORMATS
 from pages.ui.tabs import session
 from pages.ui.text import plain
 from pages.ui.widgets import upload
@@ -39,7 +40,17 @@ def _save() -> None:
 
 @st.dialog("Open a project")
 def _open() -> None:
-    upload("A saved .knnlab project, or a table", _open_table)
+    _ask_for("A saved .knnlab project, or a table")
+
+
+@st.dialog("Use your own file")
+def own_file() -> None:
+    _ask_for("A table with a row for each example, and a column to predict")
+    st.caption(FORMATS)
+
+
+def _ask_for(label: str) -> None:
+    upload(label, _open_table, several=True)
     if uploaded := session().uploaded:
         st.caption(plain(f"It takes the place of {uploaded.dataset.name}. To keep that, save its project first."))
 

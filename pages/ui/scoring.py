@@ -11,9 +11,11 @@ from knn_core.analysis.residuals import Residuals
 from knn_core.analysis.scores import shown_scores
 from knn_core.output.figures import scoring
 from knn_core.output.figures.errors import MOST_DOTS, predicted_against_true, residual_plot
+from knn_core.project.evaluation import Evaluation
 from knn_core.support.arrays import Ints
 from knn_core.support.wording import counted, number, percent
 from pages.ui import downloads
+from pages.ui.pictures import PICTURE, PICTURE_COLUMN, PICTURE_HEIGHT, with_pictures
 from pages.ui.text import plain, small_table
 
 _MOST_ROWS = 1_000
@@ -46,9 +48,9 @@ def headline_scores(outcomes: Outcomes | Residuals) -> None:
             st.metric(title, text, span, delta_color="off", delta_arrow="off", help=hints[title], width=175)
 
 
-def mistakes(outcomes: Outcomes, open_row: Callable[[int], None]) -> None:
+def mistakes(evaluation: Evaluation, open_row: Callable[[int], None]) -> None:
     """The confusion matrix, and the rows in the cell that was clicked. `open_row` gets a position in `outcomes`."""
-    left, right = st.columns(2, gap="large")
+    outcomes, (left, right) = evaluation.outcomes, st.columns(2, gap="large")
     clicked = downloads.chart(
         scoring.confusion(outcomes), "confusion", left, on_select="rerun", selection_mode="points"
     )
@@ -62,7 +64,10 @@ def mistakes(outcomes: Outcomes, open_row: Callable[[int], None]) -> None:
         title = f"{counted(len(rows), 'row')} of {outcomes.classes[truth]} called {outcomes.classes[called]}."
     with right:
         st.markdown(plain(title))
-        row_list(outcomes.predictions(rows[:_MOST_ROWS]), lambda place: open_row(int(rows[place])), f"rows {title}")
+        table = with_pictures(
+            outcomes.predictions(rows[:_MOST_ROWS]), evaluation.dataset, evaluation.tested, evaluation.rows[rows]
+        )
+        row_list(table, lambda place: open_row(int(rows[place])), f"rows {title}")
 
 
 def errors(residuals: Residuals, open_row: Callable[[int], None]) -> None:
@@ -92,12 +97,13 @@ def row_list(table: pd.DataFrame, open_row: Callable[[int], None], key: str) -> 
     if not len(table):
         return
     share = st.column_config.NumberColumn(format="percent", step=0.01)
-    opener = st.column_config.ButtonColumn("", key=f"open {key}", type="tertiary", width="medium")
+    opener = st.column_config.ButtonColumn("", key=f"open {key}", type="tertiary", width=140, pinned=True)
     st.dataframe(
-        table.assign(open="See its neighbours"),
+        table.assign(open="See its neighbours")[["open", *table]],
+        row_height=PICTURE_HEIGHT if PICTURE in table else None,
         hide_index=True,
-        height=min(290, 38 + 35 * len(table)),
-        column_config={"open": opener, "vote_share": share, "their share": share},
+        height=min(290, 38 + (PICTURE_HEIGHT if PICTURE in table else 35) * len(table)),
+        column_config={"open": opener, "vote_share": share, "their share": share, **PICTURE_COLUMN},
     )
     if click := st.session_state.get(f"open {key}"):
         open_row(click["row"])

@@ -28,8 +28,9 @@ from pages.ui.playground.board import Board
 from pages.ui.playground.view import TOO_LARGE, View, view_from
 
 TRAINING, LESSON = "training", "Lesson"
+COURSE = "course "  # before the name of a file that the server offers
 
-_FEW_POINTS = ("expression", "line", "wave", "step")
+_FEW_POINTS = ("expression", "line", "wave", "step", "noise_genes")
 _REMEMBERED = 20  # datasets whose edits and settings are kept after the visitor turns to others
 
 
@@ -51,13 +52,14 @@ class _Kept(NamedTuple):
 
 @dataclass(eq=False)
 class Session:
-    board: Board = field(default_factory=lambda: Board.of(Recipe.data))
+    board: Board = field(default_factory=Board.opening)
     uploaded: Project | None = None  # the last upload that could be used
     refused: dict[str, Refusal] = field(default_factory=dict)  # by purpose: TRAINING, "new" or "test"
     notice: str = ""  # something to tell the visitor once
     controls: dict[str, Any] = field(default_factory=dict)  # what each page's own controls are set to
     boards: dict[str, tuple[Any, Board]] = field(default_factory=dict)  # of the plots outside the Playground
     downloads: dict[str, Callable[[], bytes | str]] = field(default_factory=dict)  # those on the page now
+    asked: set[str] = field(default_factory=set)  # the names of the controls that are on the page now
     _recipes: dict[str, Recipe] = field(default_factory=dict)  # the last of each built-in dataset
     _kept: dict[str, _Kept] = field(default_factory=dict)  # by the data's fingerprint
     _choices: dict[tuple[str, ...], Choices] = field(default_factory=dict)  # for each way of cutting the upload
@@ -84,11 +86,14 @@ class Session:
 
     @property
     def has_uploads(self) -> bool:
-        return bool(self.uploaded or self.refused or self.project.new or self.project.test or self.project.saved)
+        saved = self.project.saved and not self.project.course_file
+        return bool(self.uploaded or self.refused or self.project.new or self.project.test or saved)
 
     def copy(self) -> "Session":
         other = copy(self)
-        vars(other).update({name: dict(value) for name, value in vars(self).items() if isinstance(value, dict)})
+        vars(other).update(
+            {name: dict(value) for name, value in vars(self).items() if isinstance(value, dict)}, asked=set()
+        )
         return other
 
     def notice_refusal(self) -> None:
@@ -114,7 +119,9 @@ class Session:
             self.show(point=None, row=int(dataset.row_serials[row]), window=None, hidden=False, as_scored=as_scored)
 
     def choose_data(self, name: str) -> None:
-        if name == UPLOAD and self.uploaded is not None:
+        if name.startswith(COURSE):
+            self.open_link({"file": name.removeprefix(COURSE)})
+        elif name == UPLOAD and self.uploaded is not None:
             self._turn_to(self.uploaded)
         else:
             self.generate(self._recipes.get(name, Recipe(name, n=60) if name in _FEW_POINTS else Recipe(name)))
@@ -196,16 +203,18 @@ class Session:
                     raise InputError(
                         "An upload is never part of a link, and this tab has none. Upload it again on the Data page."
                     )
-                if self.files is None:
+                if self.files is None or self.project.course_file:
                     self.choose_data(UPLOAD)
             elif TOO_LARGE in query:
                 raise InputError("That scene was too large for an address. Open its saved project, if you have one.")
             elif query.keys() - {"lesson"}:
-                self.open(Board(project := from_query(query), view_from(query, project)))
+                project = from_query(query)
+                own = dict(parse_qsl(project.saved.view)) if project.saved and "v" not in query else {}
+                self.open(Board(project, view_from(own | dict(query), project)).with_its_edits_in_view())
 
     def forget_uploads(self) -> None:
         drawn = replace(self.project, new=None, test=None, saved=None, memo=Memo())
-        board = Board.of(Recipe.data) if self.files else Board(drawn, self.board.view)
+        board = Board.opening() if self.files else Board(drawn, self.board.view)
         kept = {name: value for name, value in self._kept.items() if not value.uploaded}
         vars(self).update(
             vars(Session(board, notice="Your uploads are forgotten.", _recipes=self._recipes, _kept=kept))
@@ -230,17 +239,18 @@ class Session:
         """As on the command line, the column that a second table lacks helps to guess the label."""
         project = self.project.but(**{purpose: source}, split=self.project.split.kind)
         self.board = replace(self.board, project=project) if project.source is self.project.source else Board(project)
-        self.uploaded = self._bare(project) if self.files else self.uploaded
+        self._keep_upload()
 
-    @staticmethod
-    def _bare(project: Project) -> Project:
-        return replace(project, dataset=project.unedited, edits=(), new=None, test=None, memo=Memo())
+    def _keep_upload(self) -> None:
+        """The course's files can be opened again at any time, so they do not take the place of the visitor's own."""
+        if self.files and not (project := self.project).course_file:
+            self.uploaded = replace(project, dataset=project.unedited, edits=(), new=None, test=None, memo=Memo())
 
     def _settle(self, board: Board) -> None:
         """Turn to other data, which a second table may now fit."""
         self.board = board
         self.dismiss(TRAINING)
-        self.uploaded = self._bare(board.project) if self.files else self.uploaded
+        self._keep_upload()
         for purpose in SECOND_TABLES:
             if source := getattr(self.project, purpose):
                 with suppress(InputError):  # its page says why it no longer fits
@@ -289,6 +299,8 @@ class Session:
             self.notice = "Your edits do not fit the changed data. They come back if you undo that change."
         data = {name: getattr(fresh, name) for name in ("source", "unedited", "dataset", "edits")}
         data["saved"] = old.saved if same_table else fresh.saved
+        same_files = same_table and self.files and fresh.files and self.files.sample_sheet is fresh.files.sample_sheet
+        data["course_file"] = old.course_file if same_files else None
         data |= {} if related else {"find": None, "threshold": None}
         self._settle(
             Board(replace(old, **data, settings=settings, adopted=adopted, memo=Memo()).but(edits=edits), view)

@@ -34,6 +34,7 @@ def run() -> None:
         return
     own = tabs.session()
     own.downloads.clear()
+    own.asked.clear()
     st.session_state["page"] = current.url_path
     lesson = f"lesson={own.controls.get(LESSON, 1)}" if current.title == "Learn" else ""
     query = None if current.title == "Playground" else "&".join(filter(None, [lesson, own.board.address]))

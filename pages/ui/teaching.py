@@ -1,4 +1,4 @@
-"""What a lesson is made of: a live figure, something to try, and a question."""
+"""What a lesson is made of: a live figure, something to try, a question, and only then what it all shows."""
 
 from collections.abc import Callable
 from typing import Any
@@ -35,8 +35,8 @@ def live(data: str, beneath: Callable[[Board], None] | None = None, **options: A
         beneath(board)
 
 
-def try_and_ask(task: str, question: str, right: tuple[str, str], *wrong: tuple[str, str]) -> None:
-    """Each answer comes with the feedback that it gets."""
+def try_and_ask(task: str, finding: str, question: str, right: tuple[str, str], *wrong: tuple[str, str]) -> None:
+    """Each answer comes with the feedback that it gets. The `finding` stays folded until one is given."""
     feedback = dict([right, *wrong])
     trying, asking = st.columns([2, 3], border=True)
     trying.subheader("Try this", anchor=False)
@@ -49,3 +49,16 @@ def try_and_ask(task: str, question: str, right: tuple[str, str], *wrong: tuple[
             asking.success(f"Right. {feedback[answer]}")
         else:
             asking.warning(f"Not quite. {feedback[answer]}")
+    st.expander("What this shows", expanded=bool(answer)).markdown(finding, width=900)
+
+
+def setter(name: str) -> Callable[[Any], None]:
+    """Sets a value of the lesson from outside its control, so that Reset forgets it too."""
+    session().asked.add(name)
+    return lambda value: session().controls.update({name: value})
+
+
+def reset(names: set[str]) -> None:
+    session().boards.pop("lesson", None)
+    for name in names:
+        session().controls.pop(name, None)

@@ -81,6 +81,7 @@ def remembered(widget: Callable[..., Any], label: str, usual: Any, **options: An
     """A page's own control, which keeps its value while the visitor is on other pages."""
     controls, name = session().controls, options.setdefault("key", label)
     value = controls.get(name, usual)
+    session().asked.add(name)
     if (titles := options.get("options")) is not None:
         value = [v for v in value if v in titles] if isinstance(value, list) else value if value in titles else usual
     elif "max_value" in options:

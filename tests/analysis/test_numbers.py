@@ -11,9 +11,9 @@ from sklearn import metrics
 from sklearn.feature_selection import f_regression
 
 from knn_core import Project, to_csv
-from knn_core.analysis.fresh import errors_on_fresh_rows
+from knn_core.analysis.fresh import error_curves
 from knn_core.analysis.settings import Settings
-from knn_core.data.generators import Recipe
+from knn_core.data.generators import Recipe, generate
 from knn_core.data.selection import feature_scores
 from knn_core.output.records import workbook
 from knn_core.output.report import html_report
@@ -169,8 +169,9 @@ def test_a_typed_table_and_its_working():
 
 
 def test_the_lessons_claim_that_a_line_wins_only_on_a_line():
-    errors = {data: errors_on_fresh_rows(Recipe(data, 50), Settings(scale="none")) for data in ("line", "wave", "step")}
-    assert {data: bool(line < by_k.min()) for data, (by_k, line) in errors.items()} == {
+    recipes = [Recipe(data, 50) for data in ("line", "wave", "step")]
+    errors = {recipe.data: error_curves(recipe, generate(recipe), Settings(k=1, scale="none")) for recipe in recipes}
+    assert {data: bool(curves.straight < curves.fresh.min()) for data, curves in errors.items()} == {
         "line": True,
         "wave": False,
         "step": False,

@@ -22,6 +22,7 @@ MENUS = ["menu View", "menu Point", "menu Share"]
 def started(session):
     app = AppTest.from_file(ROOT / "app.py", default_timeout=120)
     app.session_state["session"] = session
+    session.controls["More"] = True
     return run(app)
 
 

@@ -30,9 +30,11 @@ class Tab:
         }""")
         return self
 
-    def drawn(self):
+    def drawn(self, more=True):
+        """Wait for the plot, and unfold the Playground's controls."""
         expect(self.plot).to_have_attribute("data-k", re.compile(r"\d"))
-        return self.settle()
+        folded = self.settle().page.locator(".knn.full:not(.more, .presenting)")
+        return self.press("More") if more and folded.count() else self
 
     def go(self, name):
         self.page.locator("header").get_by_role("link", name=name).click()

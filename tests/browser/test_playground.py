@@ -13,13 +13,14 @@ def nearest_rows(recipe, query, k):
 
 
 def test_the_first_screen_is_a_live_scene_that_fits_a_laptop(open_tab):
-    tab = open_tab().drawn()
-    assert tab.numbers("neighbors") == nearest_rows(Recipe(), tab.numbers("query"), 7)
+    tab = open_tab().drawn(more=False).shows("by asking the K labelled points nearest to it")
+    assert tab.numbers("neighbors") == nearest_rows(Recipe(n=30, seed=20), tab.numbers("query"), 5)
+    assert tab.main.locator(":is(button, input):visible").count() < 14
     assert tab.main.evaluate("main => main.scrollHeight <= main.clientHeight")
     lines = tab.plot.locator(".line").evaluate_all(
         "all => all.map(e => [e.getAttribute('d'), getComputedStyle(e).strokeDasharray])"
     )
-    assert sum(path.count("L") for path, _ in lines) == 7
+    assert sum(path.count("L") for path, _ in lines) == 5
     assert all(dashes != "none" for _, dashes in lines)
 
 
@@ -94,7 +95,7 @@ def test_editing_and_undo(open_tab):
 def test_a_link_restores_the_scene_in_a_fresh_browser(open_tab):
     tab = open_tab("?data=spirals&seed=4&classes=3&k=9&weights=distance").drawn().pick("Distance", "Chebyshev")
     tab.click_plot(0.4, 0.4).press("Edit data").click_plot(0.41, 0.42).press("Edit data").press("Zoom in")
-    link = tab.press("Share").page.get_by_test_id("stCode").inner_text().strip()
+    link = tab.press("Share").page.locator(".knn-copy input").input_value()
     assert tab.page.url == link
     other = open_tab(link.removeprefix(f"{tab.base}/")).drawn()
     assert other.panel.inner_text() == tab.panel.inner_text()
@@ -104,7 +105,7 @@ def test_a_link_restores_the_scene_in_a_fresh_browser(open_tab):
 
 def test_a_damaged_link_opens_the_default_scene_with_a_note(open_tab):
     tab = open_tab("?v=1&data=blobs&packed=AAAA").drawn().shows("link is damaged")
-    assert tab.numbers("k") == [7] and tab.points() == 200
+    assert tab.numbers("k") == [5] and tab.points() == 30
 
 
 def test_presenting_hides_the_answer_until_it_is_revealed(open_tab):
@@ -131,7 +132,7 @@ def test_comparing_two_settings_on_one_point(open_tab):
     tab.page.keyboard.press("Escape")
     rival = tab.settle().click_plot(0.3, 0.6).page.get_by_test_id("knn-plot-rival")
     expect(rival).to_have_attribute("data-query", tab.plot.get_attribute("data-query"))
-    tab.shows("K = 7, Euclidean").shows("K = 7, Manhattan")
+    tab.shows("K = 5, Euclidean").shows("K = 5, Manhattan")
 
 
 def test_touch_on_a_phone(open_tab):
@@ -159,7 +160,7 @@ def test_touch_on_a_phone(open_tab):
     ("path", "text"),
     [
         ("playground", "The new point is"),
-        ("data", "200 rows, 2 features"),
+        ("data", "30 rows, 2 features"),
         ("tune", "Best: K ="),
         ("evaluate", "Right on"),
         ("classify", "The rows to classify"),

@@ -15,7 +15,8 @@ from knn_core.support.errors import InputError
 from knn_core.tables import Source
 from pages.ui.playground.actions import after
 from pages.ui.playground.board import Board
-from pages.ui.playground.frame import Screen, frame, without_known_parts
+from pages.ui.playground.frame import frame, without_known_parts
+from pages.ui.playground.view import Screen
 from pages.ui.session import Session
 from tests import reference
 from tests.awkward import USABLE

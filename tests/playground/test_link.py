@@ -17,8 +17,8 @@ from knn_core.project.built_in import TITLES
 from knn_core.project.link import from_query
 from knn_core.support.errors import InputError
 from pages.ui.playground.board import Board
-from pages.ui.playground.frame import Screen, frame
-from pages.ui.playground.view import view_from
+from pages.ui.playground.frame import frame
+from pages.ui.playground.view import Screen, view_from
 
 NUMBERS = st.floats(-1e9, 1e9)
 SETTINGS = st.builds(

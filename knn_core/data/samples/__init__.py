@@ -13,6 +13,7 @@ class Sample(NamedTuple):
     title: str
     file: str
     about: str
+    drawing: tuple[tuple[int, ...], ...] = ()  # the strokes that the new point starts as
 
 
 SAMPLES = {
@@ -22,6 +23,12 @@ SAMPLES = {
         "Breast cancer", "breast_cancer.csv", "Cell nuclei from biopsies. Wolberg, Street and Mangasarian, CC BY 4.0."
     ),
     "penguins": Sample("Penguins", "penguins.csv", "Three Antarctic species. K. Gorman and Palmer Station LTER, CC0."),
+    "digits": Sample(
+        "Handwritten digits",
+        "digits.csv.gz",
+        "8 by 8 pictures. E. Alpaydin and C. Kaynak (1998), CC BY 4.0.",
+        ((20, 15, 75, 15, 45, 90), (35, 55, 75, 52)),
+    ),
     "auto": Sample(
         "Cars (a number)",
         "auto.csv",
@@ -40,7 +47,9 @@ def load_sample(key: str) -> Dataset:
     label = frame.columns[-1]
     column = frame.pop(label)
     labels, classes = pd.factorize(column, sort=True)
-    truth = banded(column.to_numpy()) if column.dtype == float else {"labels": labels, "classes": tuple(classes)}
+    truth = (
+        banded(column.to_numpy()) if column.dtype == float else {"labels": labels, "classes": tuple(map(str, classes))}
+    )
     categories = {}
     for name in frame.select_dtypes(exclude="number"):
         codes, names = pd.factorize(frame[name], sort=True)

@@ -54,3 +54,13 @@ def region_image(depths: Floats) -> str:
     interior = around[:-2, 1:-1] & around[2:, 1:-1] & around[1:-1, :-2] & around[1:-1, 2:]
     cells = inside.astype(np.uint8) + (inside & ~interior)
     return _data_url(cells, [(*ImageColor.getrgb(NEUTRAL), opacity) for opacity in (0, 60, 255)])
+
+
+def picture(dataset: Dataset, values: Floats) -> str:
+    """One row of a dataset of pictures, dark on white, and enlarged so that nothing that shows it blurs it."""
+    assert dataset.pictures is not None
+    cells, larger = (
+        np.rint(15 * dataset.pictures.darkness(values)).astype(np.uint8),
+        max(1, 56 // dataset.pictures.side),
+    )
+    return _data_url(cells.repeat(larger, 0).repeat(larger, 1), [(*[255 - 16 * level] * 3, 255) for level in range(16)])

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from knn_core.analysis.fresh import ErrorCurves
 from knn_core.data.dataset import Dataset
 from knn_core.output.figures.style import NEUTRAL, SETTING_COLOURS, colour, figure, literal, named_axis, shape
 from knn_core.support.arrays import Floats, Ints
@@ -45,20 +46,27 @@ def held_out_rows(dataset: Dataset, test: Ints) -> go.Figure:
     )
 
 
-def against_a_line(errors: Floats, straight: float, k: int) -> go.Figure:
-    """KNN's error at each K from 1, beside a straight line's."""
-    ks, lines = np.arange(1, len(errors) + 1), {"type": "scatter", "mode": "lines"}
-    traces: list[Any] = [
-        lines | {"x": ks, "y": errors, "name": "KNN", "line": {"color": SETTING_COLOURS[0], "width": 2.5}},
-        lines
-        | {"x": ks[[0, -1]], "y": [straight] * 2, "name": "a straight line", "line": {"color": SETTING_COLOURS[2]}},
-        lines
-        | {
-            "mode": "markers",
-            "x": [k],
-            "y": [errors[k - 1]],
-            "name": f"K = {k}",
-            "marker": {"size": 12, "color": SETTING_COLOURS[0]},
-        },
+def errors_against_k(curves: ErrorCurves, k: int, of_classes: bool, straight: bool) -> go.Figure:
+    """Against 1/K on a log scale, so that the model gets more flexible to the right. `customdata` is K."""
+    ks, spelled = curves.ks, ".1%" if of_classes else ".3~g"
+    each: dict[str, Any] = {"type": "scatter", "mode": "lines+markers", "x": 1 / ks, "customdata": ks.tolist()}
+    each |= {"marker": {"size": 4}, "hovertemplate": f"K = %{{customdata}}: %{{y:{spelled}}}<extra></extra>"}
+    traces = [
+        each | {"y": curves.fresh, "name": "on fresh rows", "line": {"color": SETTING_COLOURS[0], "width": 2.5}},
+        each
+        | {"y": curves.training, "name": "on its training rows", "line": {"color": SETTING_COLOURS[1], "width": 1.5}},
     ]
-    return figure(traces, 260, xaxis={"title": "K"}, yaxis={"title": "Typical error (RMSE)", "rangemode": "tozero"})
+    levels = [("Bayes error" if of_classes else "the truth", curves.least, NEUTRAL)]
+    levels += [("a straight line", curves.straight, SETTING_COLOURS[2])] if straight and curves.straight else []
+    level: dict[str, Any] = {"type": "scatter", "mode": "lines", "x": [1 / ks[-1], 1], "hoverinfo": "skip"}
+    traces += [level | {"y": [y, y], "name": name, "line": {"color": ink, "dash": "dash"}} for name, y, ink in levels]
+    now = {"type": "line", "x0": 1 / k, "x1": 1 / k, "yref": "paper", "y0": 0, "y1": 1, "line": {"color": "#e69500"}}
+    ticks = [tick for tick in (1, 2, 5, 10, 20, 50, 100, 200) if tick <= ks[-1]]
+    xaxis = {"type": "log", "title": "1/K: smooth on the left, jagged on the right", "tickvals": [1 / t for t in ticks]}
+    xaxis |= {"ticktext": [f"1/{tick}" for tick in ticks]}
+    yaxis = {
+        "title": "Wrong" if of_classes else "Typical error (RMSE)",
+        "rangemode": "tozero",
+        "tickformat": ".0%" * of_classes,
+    }
+    return figure(traces, 300, xaxis=xaxis, yaxis=yaxis, shapes=[now], hovermode="closest", hoverdistance=200)

@@ -28,27 +28,32 @@ def confusion(outcomes: Outcomes) -> go.Figure:
     height = int(np.clip(150 + 45 * len(shown), 300, 640))
     cells = {"type": "heatmap", "z": ratio(counts, counts.sum(axis=1, keepdims=True)), "zmin": 0, "zmax": 1.3}
     cells |= {"colorscale": RAMP, "showscale": False, "xgap": 3, "ygap": 3, "hoverinfo": "skip"}
-    numbers = {
+    # The marks are small, so that a click goes to the nearest centre however narrow the cells are.
+    targets = {
         "type": "scatter",
-        "mode": "markers+text",
+        "mode": "markers",
         "x": across,
         "y": down,
-        "text": [f"{count:,}" if count or len(shown) < 8 else "" for count in counts.ravel()],
-        "textfont": {"size": 16 if len(shown) < 8 else 11},
         "customdata": (shown[down] * len(outcomes.classes) + shown[across]).tolist(),
         "hovertext": [f"{literal(names[a])} called {literal(names[b])}" for a, b in zip(down, across, strict=True)],
         "hoverinfo": "text",
-        "marker": {"symbol": "square", "size": (height - 110) / len(shown), "opacity": 0},
-        "selected": {"marker": {"opacity": 0.25, "color": NEUTRAL}},
+        "marker": {"symbol": "square-open", "size": 2, "opacity": 0},
+        "selected": {"marker": {"opacity": 1, "color": "#e69500", "size": min(36, (height - 120) / len(shown))}},
         "unselected": {"marker": {"opacity": 0}},
     }
+    numbers = [  # unlike a trace's text, these do not fade when a cell is selected
+        {"x": x, "y": y, "text": f"{count:,}", "showarrow": False, "font": {"size": 16 if len(shown) < 8 else 11}}
+        for x, y, count in zip(across.tolist(), down.tolist(), counts.ravel().tolist(), strict=True)
+        if count or len(shown) < 8
+    ]
     return figure(
-        [cells, numbers],
+        [cells, targets],
         height,
         xaxis=named_axis(names, 18, title="Predicted", side="top", range=[-0.5, len(shown) - 0.5], fixedrange=True),
         yaxis=named_axis(names, 18, title="True class", range=[len(shown) - 0.5, -0.5], fixedrange=True),
+        annotations=numbers,
         hovermode="closest",
-        hoverdistance=100,
+        hoverdistance=-1,
     )
 
 

@@ -11,8 +11,8 @@ from knn_core.data.dataset import Dataset
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
-# Okabe and Ito's colour-blind-safe hues, adjusted to show on both white and near-black.
-COLOURS = ("#1f83d4", "#e69500", "#009e73", "#cc6fae", "#d5500a", "#5bc0eb", "#b5a800", "#8a8f98")
+# Okabe and Ito's colour-blind-safe hues and two more, adjusted to show on both white and near-black.
+COLOURS = ("#1f83d4", "#e69500", "#009e73", "#cc6fae", "#d5500a", "#5bc0eb", "#b5a800", "#8a8f98", "#8b5cf6", "#a0673a")
 SHAPES = {
     "circle": "●",
     "square": "■",
@@ -21,6 +21,10 @@ SHAPES = {
     "triangle-down": "▼",
     "cross": "✚",
     "x": "✖",
+    "triangle-left": "◄",
+    "pentagon": "⬟",
+    "triangle-right": "►",
+    "hourglass": "⧗",
 }
 NEUTRAL = "#8a8f98"
 # Settings are told apart by other colours than classes are (Tol's muted set).
@@ -43,13 +47,16 @@ def styles_of(dataset: Dataset, answers: Any) -> Any:
     return np.nan_to_num(np.rint(shares * (len(LEVEL_COLOURS) - 1)), nan=-1).astype(np.int64)
 
 
+def mark(dataset: Dataset, answer: Any) -> tuple[str, str]:
+    """The colour and the glyph of a class or a number."""
+    if dataset.targets is None:
+        return colour(answer), SHAPES[shape(answer)]
+    return LEVEL_COLOURS[styles_of(dataset, answer)], SHAPES["circle"]
+
+
 def chip(dataset: Dataset, answer: Any) -> str:
     """A class or a number as HTML, behind its mark."""
-    ink, glyph = (
-        (colour(answer), SHAPES[shape(answer)])
-        if dataset.targets is None
-        else (LEVEL_COLOURS[styles_of(dataset, answer)], SHAPES["circle"])
-    )
+    ink, glyph = mark(dataset, answer)
     text = html.escape(dataset.spelled(answer, 6)[:80])
     return f'<span class="class"><i style="color:{ink}">{glyph}</i><bdi>{text}</bdi></span>'
 

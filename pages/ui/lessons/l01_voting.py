@@ -50,8 +50,8 @@ def explain(step: str, board: Board) -> None:
 def show() -> None:
     board = Board.of(**SCENE)
     say(
-        f"We know the colours of {len(board.dataset)} points, and want the colour of a new one, the star. "
-        f"K-nearest-neighbours asks the K points closest to it, here K = {K}, and goes with the majority."
+        f"We know the colours of {len(board.dataset)} points. Which colour would you give a new one, the star? "
+        "What did you go by? Follow the three steps to see how a computer decides."
     )
     step = one_of("Step", STEPS, label_visibility="collapsed")
     live(**SCENE, all_lines=step == "measure", shading=step == "vote", beneath=lambda board: explain(step, board))
@@ -60,6 +60,8 @@ def show() -> None:
     try_and_ask(
         "Drag the star slowly towards the orange points. Where does the first orange point get a seat, and where does "
         "the answer change?",
+        f"K-nearest-neighbours asks the K points closest to the star, here K = {K}, and goes with the majority. The "
+        "answer changes only when a new neighbour tips that majority, and those places make the decision boundary.",
         f"What is the straight-line distance from ({x:g}, {y:g}) to ({u:g}, {v:g})?",
         (
             number(distances.euclidean(board.values, board.dataset.values[5]), 3),

@@ -1,46 +1,45 @@
-from functools import cache
 from typing import Any
 
 import streamlit as st
 
-from knn_core.analysis.settings import Grid
-from knn_core.output.figures.tuning import curves
-from knn_core.project.tuning import Tuning
 from knn_core.support.wording import percent
-from pages.ui.downloads import chart
+from pages.ui.playground import variance
 from pages.ui.playground.board import Board
-from pages.ui.teaching import live, say, try_and_ask
+from pages.ui.tabs import session
+from pages.ui.teaching import live, say, setter, try_and_ask
 from pages.ui.widgets import remembered
 
-SHORT, TITLE = "Choosing K", "Choosing K"
+SHORT, TITLE = "Choosing K", "Choosing K: bias and variance"
 
-SCENE: dict[str, Any] = {"data": "two_genes", "ties": "first", "point": (8.0, 4.8)}
-PATIENTS, MIDDLING_K = Board.of(**SCENE).project, 21
-
-
-@cache
-def sweep() -> Tuning:
-    grid = Grid(tuple(range(1, len(PATIENTS.dataset))))
-    return PATIENTS.sweep(grid, arriving=lambda part: None)
+SCENE: dict[str, Any] = {"data": "mixture", "n": 200, "point": (0.0, 0.0), "window": (-4.2, 4.2, -3.4, 3.2)}
+STIFF_K, K, SAMPLE = 100, "lesson k", "lesson sample"
 
 
 def show() -> None:
-    n, scores = len(PATIENTS.dataset), sweep().table.set_index("k")
-    held_out = scores["accuracy"].map(percent)
     say(
-        f"Here are two genes in {n} patients. With K = 1 every unusual patient gets an island of their own: the map "
-        f"**overfits**. It is right on {percent(scores['training_accuracy'][1])} of the patients it learned from, but "
-        f"on {held_out[1]} of those held out. K = {MIDDLING_K} smooths the islands away, and gets "
-        f"{held_out[MIDDLING_K]}. When every patient votes, all places get the same answer: the map **underfits**, "
-        f"and gets {held_out.iloc[-1]}."
+        "These two classes overlap, so even the best boundary, the purple one, gets some points wrong. "
+        f"Which will come closer to it: one neighbour, or {STIFF_K}?"
     )
-    live(**SCENE, k=remembered(st.slider, "K (neighbours)", 1, min_value=1, max_value=n, key="lesson k"))
-    chart(curves(sweep().table, "accuracy"), "accuracy by K")
-    st.caption(f"A part of the patients is held out at a time, which leaves {scores.index[-1]} to vote.")
+    seed = session().controls.get(SAMPLE, 0)
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
+        k = remembered(st.slider, "K (neighbours)", 1, min_value=1, max_value=STIFF_K, key=K)
+        variance.another_sample(seed, setter(SAMPLE))
+    left, right = st.columns([2, 1])
+    with left:
+        live(**SCENE, seed=seed, k=k, bayes=True)
+    with right:
+        curves = variance.error_chart(Board.of(**SCENE, seed=seed, k=k), setter(K))
     try_and_ask(
-        f"Slide K from 1 to {n}. When does the last island go? When does the shading start to fade?",
-        "Why is the training accuracy perfect at K = 1?",
-        ("Each training point is its own nearest neighbour", "That score says nothing about new patients."),
+        f"At K = 1, draw another sample a few times, and watch the boundary. Do the same at K = {STIFF_K}. Then find "
+        "the K that does best on fresh rows.",
+        "With K = 1 every stray point gets an island, and the islands jump about with the sample. That is "
+        f"**variance**: the model **overfits**, and {percent(curves.fresh[0])} of fresh rows are wrong. With "
+        f"K = {STIFF_K} the boundary stays put, but is too stiff to follow the truth. That is **bias**: it "
+        f"**underfits**, and {percent(curves.fresh[STIFF_K - 1])} are wrong. In between, K = "
+        f"{curves.fresh.argmin() + 1} gets {percent(curves.fresh.min())} wrong, near the Bayes error of "
+        f"{percent(curves.least)}.",
+        "Why is no training row wrong at K = 1?",
+        ("Each training point is its own nearest neighbour", "So that score says nothing about new points."),
         ("The two classes do not overlap", "They do: look for the points stranded among the other colour."),
-        ("One neighbour is the best choice", "On held-out patients, the solid curve, a larger K does better."),
+        ("One neighbour is the best choice", "On fresh rows, the thick curve, a larger K does better."),
     )

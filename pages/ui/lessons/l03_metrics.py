@@ -27,15 +27,16 @@ def nearest(board: Board, side: int) -> str:
 def show() -> None:
     board = Board.of(**SCENE)
     say(
-        "**Euclidean** distance flies straight, so the places at one distance make a circle. **Manhattan** distance "
-        "walks along a street grid, so diagonals cost more and they make a diamond. The same star, among the same "
-        f"points, gets two answers: flying, the nearest point is {nearest(board, MAIN)}; walking, it is "
-        f"{nearest(board, RIVAL)}."
+        "**Euclidean** distance flies straight, and **Manhattan** distance walks along a street grid. Here is one "
+        "star, among the same points, measured both ways. Can the nearest point be a different one?"
     )
     live(**SCENE)
     try_and_ask(
         "Drag the star, and find where the two plots agree and where they do not. Then open the Playground and try "
         "Chebyshev, whose ball is a square.",
+        "Flying, the places at one distance make a circle. Walking, diagonals cost more, and they make a diamond. So "
+        f"where the star began, the nearest point is {nearest(board, MAIN)} in flight, but {nearest(board, RIVAL)} on "
+        "foot. The metric is a choice, and it changes the answer.",
         "When are the Euclidean and the Manhattan distance between two points equal?",
         ("When they differ in only one feature", "Then the street and the straight line are the same path."),
         ("When they lie on a diagonal", "That is where the two differ most: the walk goes round the corner."),

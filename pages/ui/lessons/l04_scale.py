@@ -39,11 +39,8 @@ def facts(unit: str, scale: str) -> tuple[str, str, tuple[int, ...]]:
 def show() -> None:
     (by_kg, kg_score, kg_rows), (by_g, g_score, g_rows) = facts("kg", "none"), facts("g", "none")
     say(
-        "A distance adds up differences in whatever units they come, so the feature with the big numbers decides. "
-        f"Weigh these penguins in kilograms, and the bill decides: the star is {by_kg}, and {kg_score} of held-out "
-        f"penguins are right. In grams the mass decides: {len(np.setdiff1d(g_rows, kg_rows))} of its neighbours "
-        f"change, it is {by_g}, and {g_score} are right. **Standardising** divides each feature by its own spread, "
-        f"and gets {facts('g', 'standard')[1]} in any unit."
+        "The star is a new penguin, and we know its bill and its mass. The penguins are the same whether you weigh "
+        "them in kilograms or in grams. Will its neighbours be?"
     )
     with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
         unit = one_of("Unit of mass", {unit: unit for unit in GRAMS})
@@ -52,6 +49,11 @@ def show() -> None:
     try_and_ask(
         "Go from kilograms to grams. The plot is drawn as the distance sees it, so one feature shrinks to nothing. "
         "Now standardise, and change the unit again.",
+        "A distance adds up differences in whatever units they come, so the feature with the big numbers decides. "
+        f"In kilograms, the bill decides: the star began as {by_kg}, and {kg_score} of held-out penguins are right. "
+        f"In grams the mass decides: {len(np.setdiff1d(g_rows, kg_rows))} of its neighbours change, it is {by_g}, and "
+        f"{g_score} are right. **Standardising** divides each feature by its own spread, and gets "
+        f"{facts('g', 'standard')[1]} in any unit.",
         "A table has age in years and income in dollars, unscaled. What picks the neighbours?",
         ("Almost only income", "Incomes differ by thousands and ages by tens, so age hardly counts."),
         ("Almost only age", "Small numbers make small differences, which vanish beside the large ones."),

@@ -30,11 +30,8 @@ def show() -> None:
     plain, balanced = outcomes(USUAL_K, False), outcomes(USUAL_K, True)
     common, rare = plain.counts.actual
     say(
-        f"Say B is a rare disease: {rare} patients among {common + rare}. At K = {USUAL_K} the healthy outvote them "
-        f"nearly everywhere. The accuracy is a fine-sounding {percent(plain.scores['accuracy'])}, yet it finds "
-        f"{plain.counts.right[1]} of the {rare}; calling everyone healthy scores {percent(plain.baseline)}. "
-        f"**Balancing** divides each vote by the size of its class. It finds {balanced.counts.right[1]}, at the price "
-        "of false alarms."
+        f"Say B is a rare disease: {rare} patients among {common + rare}. With K = {USUAL_K}, the model is right about "
+        f"{percent(plain.scores['accuracy'])} of them all. Would you trust it to find the ill?"
     )
     with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
         k = remembered(st.slider, "K (neighbours)", USUAL_K, min_value=1, max_value=LARGEST_K, key="imbalance k")
@@ -47,6 +44,9 @@ def show() -> None:
     try_and_ask(
         "Turn balancing on. Accuracy falls while balanced accuracy rises: which model would you want as a patient? "
         "Then turn it off and find the K at which B vanishes from the map.",
+        f"At K = {USUAL_K} the healthy outvote the ill nearly everywhere, so it finds {plain.counts.right[1]} of the "
+        f"{rare}. Calling everyone healthy scores {percent(plain.baseline)}. **Balancing** divides each vote by the "
+        f"size of its class. It finds {balanced.counts.right[1]}, at the price of false alarms.",
         f"A test for this disease is {percent(plain.baseline)} accurate. What do you know about it?",
         ("Almost nothing yet", "Always saying healthy scores the same. Ask how many of the ill it finds."),
         ("It finds most of the ill", "It might find none of them, and still get that score."),

@@ -34,7 +34,7 @@ def leaked_and_honest(kept: int) -> tuple[float, float]:
 
 def splitting() -> None:
     st.header("Splitting a sorted file", anchor=False)
-    say("Files often come sorted by class. Hold out the last rows, and the test asks about only one class.")
+    say("Files often come sorted by class. What goes wrong if you hold out the last rows as a test?")
     dataset = PATIENTS.dataset
     rows, test = np.arange(len(dataset)), make_folds(dataset, Split("holdout", parts=5), 0).test(0)
     if not remembered(st.toggle, "Shuffle, keeping the classes in proportion", False):
@@ -53,11 +53,7 @@ def show() -> None:
     st.header("Choosing genes before splitting", anchor=False)
     kept = one_of(f"Of {GENES:,} genes of pure noise, keep the best", {count: str(count) for count in KEPT}, KEPT[1])
     leaked, honest = leaked_and_honest(kept)
-    say(
-        f"Among so many genes, some fit the labels by luck, and the plot of those looks convincing. Cross-validate "
-        f"after choosing them and you get {percent(leaked, 0)}, because the test rows helped to choose. Choose afresh "
-        f"inside each fold, as KNN Lab always does, and you get {percent(honest, 0)}."
-    )
+    say("These genes know nothing about the classes. So why does the plot look so convincing, and which score is true?")
     live(**noise(kept))
     chart(
         score_bars({"Before splitting": leaked, "Inside each fold": honest}, "Inside each fold", "Genes chosen"), "leak"
@@ -65,6 +61,9 @@ def show() -> None:
     try_and_ask(
         "Keep more genes, and watch the false score climb. Then open it in the Playground and go to Evaluate, "
         "whose score stays near chance however good the picture looks.",
+        "The last rows of a sorted file ask about only one class. And among so many genes, some fit the labels by "
+        f"luck. Cross-validate after choosing them and you get {percent(leaked, 0)}, because the test rows helped to "
+        f"choose. Choose afresh inside each fold, as KNN Lab always does, and you get {percent(honest, 0)}.",
         "Which of these may look at the held-out rows?",
         ("Nothing but the final scoring", "Scaling, imputing, selecting and choosing K all belong inside the fold."),
         ("Choosing K", "Then the best K is partly fitted to the test rows, and its score is too high."),

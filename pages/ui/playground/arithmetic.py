@@ -4,7 +4,6 @@ import streamlit as st
 
 from knn_core.distances import METRICS
 from knn_core.output import working
-from knn_core.support.wording import percent
 from pages.ui.playground.board import Board
 from pages.ui.text import plain, small_table
 
@@ -39,7 +38,7 @@ def show_working(board: Board, side: int = 0) -> None:
         st.markdown("\n\n".join(lines))
     with right:
         st.subheader(f"{next(steps)}. Rank, and seat the nearest {answer.model.k}")
-        small_table(ranking.assign(**{ranking.columns[-1]: ranking.iloc[:, -1].map(percent)}))
+        small_table(ranking)
         if seats := working.seats_sentence(answer):
             st.markdown(plain(seats))
         if board.dataset.targets is None:

@@ -2,17 +2,18 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
 from knn_core.analysis.model import Model, usable
 from knn_core.analysis.projection import Answer, Projection, typical_row
-from knn_core.analysis.regions import Window
+from knn_core.analysis.regions import Window, fitted
 from knn_core.analysis.settings import Settings
 from knn_core.data.dataset import Dataset
 from knn_core.data.generators import GENERATORS, Recipe
+from knn_core.data.samples import SAMPLES
 from knn_core.project.built_in import UPLOAD
 from knn_core.project.link import VERSION, spelled_query, to_query
 from knn_core.project.options import taken
@@ -23,6 +24,7 @@ from knn_core.support.memo import Memo
 from pages.ui.playground.view import TOO_LARGE, View, spelled_view
 
 MAIN, RIVAL = 0, 1  # the two sides of a comparison
+_OPENING: dict[str, Any] = {"data": "moons", "n": 30, "seed": 20, "k": 5, "point": (1.3, -0.1)}
 _BLANK_WINDOW = (0.0, 10.0, 0.0, 10.0)
 
 
@@ -39,6 +41,24 @@ class Board:
         """Built-in data, with any parts of its recipe, its project's options and its view."""
         recipe, view = taken(options, Recipe(data)), taken(options, View())
         return cls(Project.built_in(**vars(recipe), **options), view)
+
+    @classmethod
+    def opening(cls) -> "Board":
+        """Few points, and a star in a gap between them, so that the dashed lines are the first thing seen."""
+        return cls.of(**_OPENING)
+
+    def with_its_edits_in_view(self) -> "Board":
+        """Links used to hold the window from before the first edit, which need not hold the edits."""
+        before = Board(self.project.but(edits=()), View(axes=self.view.axes))
+        is_stale = self.project.edits and self.view.window and np.allclose(self.view.window, before.home())
+        return self.showing(window=None) if is_stale else self
+
+    def shown(self, window: Window, aspect: float, side: int = MAIN) -> Window:
+        """What a plot of this shape shows, to hold `window`."""
+        if not len(self.training):
+            return fitted(window, np.ones(2), aspect) if self.dataset.targets is None else window
+        projection = self.projection(side)
+        return window if projection.is_line else fitted(window, projection.plane.units, aspect)
 
     def showing(self, **changes: Any) -> "Board":
         changes = ({"as_scored": False} if "row" in changes else {}) | changes
@@ -68,7 +88,7 @@ class Board:
     def address(self) -> str:
         """The query to keep in the address bar, so that even a restarted server loses as little as it can."""
         try:
-            return "" if (link := self.link) == f"v={VERSION}&data={Recipe.data}&k=7" else link
+            return "" if (link := self.link) == _opening_link() else link
         except InputError:
             return f"data={UPLOAD}" if self.project.data == UPLOAD else f"{TOO_LARGE}=1"
 
@@ -111,6 +131,8 @@ class Board:
             start = self.dataset.values[self.held_out]
         elif project.data in GENERATORS and (point := GENERATORS[project.data].point):
             start = np.array(point)
+        elif project.data in SAMPLES and SAMPLES[project.data].drawing and project.unedited.pictures:
+            start = project.unedited.pictures.drawn(SAMPLES[project.data].drawing)
         else:
             start = self.memo.call(typical_row, project.unedited)
         return project.settings.transformed(start[None], self.dataset)[0]
@@ -152,3 +174,8 @@ class Board:
         projection, settings = self.projection(side), self.settings(side)
         key = (projection, settings, self.values.tobytes())
         return self.memo.get(("answer", side), key, lambda: projection.answer(self.values, settings))
+
+
+@cache
+def _opening_link() -> str:
+    return Board.opening().link

@@ -4,46 +4,34 @@ The points and the map are "parts": each has an `id`, and travels only when the 
 """
 
 import time
-from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
 import numpy as np
 
 from knn_core.analysis import regions
-from knn_core.analysis.finding import Goal
+from knn_core.analysis.fresh import Truth, has_truth
 from knn_core.analysis.projection import Answer, Projection, largest_k, rounded
 from knn_core.analysis.regions import Window
 from knn_core.data.dataset import Dataset
 from knn_core.data.edits import is_flat
+from knn_core.data.generators import Recipe
 from knn_core.distances import METRICS, hamming
+from knn_core.output.figures.boundary import boundary_path
 from knn_core.output.figures.images import map_image, region_image
 from knn_core.output.figures.style import COLOURS, LEVEL_COLOURS, SHAPES, colour, literal, shape, styles_of
 from knn_core.support.arrays import Floats
 from knn_core.support.wording import number
 from pages.ui.playground import numbers, panel
 from pages.ui.playground.board import MAIN, RIVAL, Board
+from pages.ui.playground.view import Screen
 
 Json = dict[str, Any]
 
-MOST_LINES = 1_000
+MOST_LINES, _MOST_LENGTHS = 1_000, 15
 ALL_LINES_ROWS = 300  # up to this many rows, lines can run to all of them
 
 _ids = count(time.time_ns() // 1000)  # a browser may still hold the parts of a server that has since restarted
-
-
-@dataclass(frozen=True)
-class Screen:
-    """What is known about the plot in the browser."""
-
-    aspect: float = 1.9  # its width over its height
-    busy: bool = False  # in the middle of a gesture
-    crowded: bool = False  # others are using the server too, so a coarser map is fairer
-    full: bool = True  # the Playground's own, with all its tools
-    fixed: bool = False  # the point cannot be moved
-    subject: str = "The new point"
-    min_share: float = 0.0  # below this share of the vote, the point stays uncalled
-    goal: Goal | None = None
 
 
 def frame(board: Board, screen: Screen) -> Json:
@@ -54,6 +42,10 @@ def frame(board: Board, screen: Screen) -> Json:
         "panes": panes,
         "aspect": screen.aspect,
         "full": screen.full,
+        "more": screen.more,
+        "zoomed": view.window is not None,
+        "shape": _shape(board),
+        "canDraw": bool(board.project.unedited.pictures) and not screen.fixed,
         "fixed": screen.fixed,
         "presenting": view.presenting,
         "hidden": view.hidden,
@@ -87,21 +79,18 @@ def _pane(board: Board, side: int, screen: Screen) -> Json:
     if projection.is_line:
         star[1] = np.mean(home[2:]) if view.hidden or answer.why is None else answer.why.prediction
 
-    def shown(window: Window) -> Window:
-        return window if projection.is_line else regions.fitted(window, plane.units, screen.aspect)
-
-    if not regions.holds(shown(home), star):
+    if not regions.holds(board.shown(home, screen.aspect, side), star):
         home = regions.window_around(np.vstack([np.reshape(home, (2, 2)).T, star]), plane.units)
     shares_zoom = side == MAIN or plane.features or board.side(RIVAL).settings.scale == board.project.settings.scale
     window = view.window if view.window and shares_zoom else home
-    covered = shown(window)
+    covered = board.shown(window, screen.aspect, side)
     pane = {
         "points": board.memo.get(("points", side), projection, lambda: _points(projection)),
         "window": window,
         "star": star.tolist(),
         "k": answer.model.k,
         "caption": panel.caption(board, side),
-        "panel": panel.panel(board, side, screen.subject, screen.full, screen.min_share, screen.goal),
+        "panel": panel.panel(board, side, screen),
     }
     if projection.is_line and view.shading and not view.hidden:
         pane["curves"] = numbers.curves(board, projection, answer, covered)
@@ -111,6 +100,8 @@ def _pane(board: Board, side: int, screen: Screen) -> Json:
         return pane
     if view.shading and plane.free and not projection.is_line:
         pane["map"] = _map(board, side, covered, screen.crowded)
+        if "bayes" in pane["map"]:
+            pane["legend"] = '<span class="key boundary">KNN</span><span class="key bayes">Bayes boundary</span>'
     if answer.why is not None:
         pane |= _neighbours(projection, answer) | _ball(projection, answer, covered)
         pane["prediction"] = (
@@ -166,6 +157,7 @@ def _points(projection: Projection) -> Json:
         "y": places[:, 1].tolist(),
         "labels": _styles(projection, projection.labels[projection.drawn]),
         "values": [] if projection.dataset.targets is None else list(map(number, projection.labels[projection.drawn])),
+        "scale": numbers.scale(projection),
         "isLine": projection.is_line,
         "serials": projection.dataset.row_serials[rows].tolist(),
         "names": [str(name)[:40] for name in projection.dataset.row_ids[rows].tolist()],
@@ -178,14 +170,35 @@ def _points(projection: Projection) -> Json:
 
 def _map(board: Board, side: int, window: Window, crowded: bool) -> Json:
     projection, answer, painting = board.projection(side), board.answer(side), board.stroke is not None
+    bayes = board.view.bayes and has_truth(board.project.data) and board.dataset.targets is None
+    bayes &= projection.plane.whole and answer.model.settings.transform == "none"
     effort = 0.25 if painting or crowded else 1.0
 
     def make() -> Json:
         winners, shares = regions.shading(answer.model, projection.plane, answer.encoded, window, effort)
-        return {"id": next(_ids), "window": window, "image": map_image(projection.dataset, winners, shares)}
+        part = {"id": next(_ids), "window": window, "image": map_image(projection.dataset, winners, shares)}
+        if board.dataset.targets is None:
+            part["boundary"] = boundary_path(winners)
+        if bayes and isinstance(recipe := board.project.source, Recipe):
+            part["bayes"] = board.memo.get(
+                ("bayes", side), (recipe, window), lambda: _bayes(recipe, projection, window)
+            )
+        return part
 
-    key = (projection, answer.model.settings, window, painting, None if projection.plane.whole else board.slice)
+    key = (projection, answer.model.settings, window, painting, bayes, None if projection.plane.whole else board.slice)
     return board.memo.get(("map", side), key, make)
+
+
+def _bayes(recipe: Recipe, projection: Projection, window: Window) -> Json:
+    return boundary_path(Truth(recipe).winners(*regions.grid_over(window, projection.plane.units, 90_000)))
+
+
+def _shape(board: Board) -> float:
+    """The width over the height that the data would fill."""
+    if not len(board.training) or board.projection().is_line:
+        return 2.0
+    width, height = np.diff(board.home())[::2] / board.projection().plane.units
+    return round(float(np.clip(np.nan_to_num(width / height), 1.15, 2.2)), 1)
 
 
 def _neighbours(projection: Projection, answer: Answer) -> Json:
@@ -200,6 +213,8 @@ def _neighbours(projection: Projection, answer: Answer) -> Json:
     )
     return {
         "lines": [[*place, label, strength] for place, label, strength in lines],
+        "lengths": [number(far, 3) for far in answer.why.distances[:_MOST_LENGTHS]]
+        * (projection.plane.whole and not projection.is_line),
         "neighbours": (projection.dataset.row_serials[projection.model.rows[rows]] + 1).tolist(),
     }
 
@@ -211,15 +226,15 @@ def _ball(projection: Projection, answer: Answer, window: Window) -> Json:
     if projection.is_line:
         across = projection.places[answer.why.neighbors, 0]
         return {"bracket": [across.min(), across.max()]}
-    if not projection.plane.free or not np.isfinite(radius):
-        return {}
+    if not projection.plane.whole or not projection.plane.free or not np.isfinite(radius):
+        return {}  # on part of the space, an outline would hold rows that are not neighbours
     if (
         metric.formula is hamming and not answer.model.settings.is_learned
     ):  # how many of the two drawn features may differ: the point, a cross or the plane
-        return {"cross": min(2, round(radius * len(answer.point)))} if projection.plane.whole else {}
+        return {"cross": min(2, round(radius * len(answer.point)))}
     if answer.model.settings.is_learned:  # the far neighbours hardly count, so it holds those with half of the vote
         radius = float(answer.why.distances[np.searchsorted(answer.why.weights.cumsum(), 0.5)])
     if not metric.is_norm or answer.model.settings.is_learned:
         depths = regions.region_within(answer.model, projection.plane, answer.encoded, radius, window)
         return {"region": {"window": window, "image": region_image(depths)}}
-    return {"radius": radius, "sliced": not projection.plane.whole}
+    return {"radius": radius}

@@ -5,16 +5,19 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from knn_core.analysis.fresh import has_truth
 from knn_core.support.errors import InputError
 from pages.ui import downloads
 from pages.ui.features import feature_fields, narrowed
 from pages.ui.playground.frame import ALL_LINES_ROWS
 from pages.ui.tabs import session
 from pages.ui.text import plain
+from pages.ui.web import component
 from pages.ui.widgets import bound, choice
 from pages.ui.work import guarded
 
 _NO_ROW = -1
+_copyable = component("copy")
 
 
 def menu(title: str, show: Any) -> None:
@@ -32,6 +35,9 @@ def what_is_drawn() -> None:
     bound(st.toggle, title, view.shading, lambda on: current.show(shading=on))
     if is_line:
         bound(st.toggle, "Draw a straight line too", view.straight, lambda on: current.show(straight=on))
+    if has_truth(board.project.data) and board.dataset.targets is None:
+        hint = "Where the likeliest class changes, known from how the data is generated. No classifier can beat it."
+        bound(st.toggle, "Bayes boundary", view.bayes, lambda on: current.show(bayes=on), help=hint)
     hint, crowded = f"For up to {ALL_LINES_ROWS} rows", len(board.training) > ALL_LINES_ROWS
     bound(
         st.toggle,
@@ -105,7 +111,7 @@ def share() -> None:
     try:
         link = f"{(st.context.url or '').removesuffix('/playground').rstrip('/')}/?{board.link}"
         st.markdown("This link opens the scene exactly as it is now.")
-        st.code(link, language=None, width=420)
+        _copyable(key="link", data={"link": link})
     except InputError as error:
         st.markdown(plain(error))
     downloads.table("Download the data (CSV)", board.dataset.frame, "data")

@@ -42,16 +42,23 @@ def strip(projection: Projection, answer: Answer) -> str:
     ends = f'<div class="ends quiet"><span>{number(values.max(), 3)}</span><span>{number(values.min(), 3)}</span></div>'
     scale = f'<span></span><p class="quiet"><span>K = 1</span><span>{len(values)}</span></p>'
     whole = f'<div class="strip tall" data-last="{len(values)}">{ends}<svg {box}>{marks}</svg>{scale}</div>'
-    return f'<p class="title">Its answer at every K</p>{whole}'
+    return f'<p class="title">Would another K change the answer? Click to try.</p>{whole}'
+
+
+def scale(projection: Projection) -> dict[str, str] | None:
+    """What the colours stand for, if they stand for numbers."""
+    if (dataset := projection.dataset).targets is None or projection.is_line:
+        return None
+    return {"title": dataset.label[:40], "low": number(dataset.span[0], 3), "high": number(dataset.span[1], 3)}
 
 
 def legend(projection: Projection, curves: dict[str, Any]) -> str:
     if projection.is_line:
         return "".join(f'<span class="key {name}">{_KEYS[name]}</span>' for name in curves)
-    dataset = projection.dataset
-    low, high = (number(end, 3) for end in dataset.span)
+    ends = scale(projection)
+    assert ends is not None
     ramp = f'<span class="ramp" style="background:linear-gradient(90deg,{",".join(LEVEL_COLOURS)})"></span>'
-    return f'<span class="class"><bdi>{escape(dataset.label[:40])}</bdi>&nbsp;{low}{ramp}{high}</span>'
+    return f'<span class="class"><bdi>{escape(ends["title"])}</bdi>&nbsp;{ends["low"]}{ramp}{ends["high"]}</span>'
 
 
 def curves(board: Board, projection: Projection, answer: Answer, window: regions.Window) -> dict[str, Any]:

@@ -6,17 +6,19 @@ from html import escape
 import numpy as np
 
 from knn_core.analysis.finding import Goal
-from knn_core.analysis.projection import Answer, Projection
+from knn_core.analysis.projection import Answer
 from knn_core.analysis.scores import claim, headline
+from knn_core.analysis.suiting import unsuited_metrics
 from knn_core.data.selection import FLATTERS
 from knn_core.distances import METRICS
 from knn_core.output.figures.style import chip, colour
-from knn_core.output.working import draw_sentence, seats_sentence
+from knn_core.output.working import draw_sentence, parts, seats_sentence
 from knn_core.support.errors import InputError
 from knn_core.support.notes import METHOD
 from knn_core.support.wording import counted, number, percent
-from pages.ui.playground import numbers
+from pages.ui.playground import numbers, sketches
 from pages.ui.playground.board import Board
+from pages.ui.playground.view import Screen
 
 NO_ROWS = '<p class="verdict">There are no training points yet.</p><p>Pick a class, and click or paint to add some.</p>'
 
@@ -25,7 +27,8 @@ _MOST_LISTED = 60
 _SCORED_CELLS = 40_000  # larger data is scored on the Evaluate page only
 
 
-def panel(board: Board, side: int, subject: str, full: bool, min_share: float, goal: Goal | None) -> str:
+def panel(board: Board, side: int, screen: Screen) -> str:
+    subject, full = screen.subject, screen.full
     answer, comparing = board.answer(side), board.view.rival is not None
     title = f'<p class="title">{escape(answer.model.settings.describe())}</p>' if comparing else ""
     if board.view.hidden:
@@ -47,11 +50,16 @@ def panel(board: Board, side: int, subject: str, full: bool, min_share: float, g
             f'<p class="tie">This is the plain vote. Evaluate and Classify look for {looked_for} by a threshold.</p>'
         )
     if board.dataset.targets is None:
-        verdict, bars, every_k = _verdict(answer, subject, min_share, goal), _bars(answer), _strip
+        verdict, bars, every_k = _verdict(answer, subject, screen.min_share, screen.goal), _bars(answer), sketches.strip
     else:
         verdict, bars, every_k = numbers.verdict(board, answer, subject), "", numbers.strip
-    strip = every_k(board.projection(side), answer) if full and not comparing else ""
-    return title + verdict + truth + ties + bars + _table(answer) + strip + (_score(board, side) if full else "")
+    projection = board.projection(side)
+    strip = every_k(projection, answer) if full and screen.more and not comparing else ""
+    if projection.dataset.pictures:
+        neighbours = sketches.pictures(answer, board.values, subject)
+    else:
+        neighbours = ("" if projection.plane.whole else sketches.real_distances(projection, answer)) + _table(answer)
+    return title + verdict + truth + ties + bars + neighbours + strip + (_score(board, side) if full else "")
 
 
 def _verdict(answer: Answer, subject: str, min_share: float, goal: Goal | None) -> str:
@@ -96,41 +104,16 @@ def _table(answer: Answer) -> str:
     ranks = np.searchsorted(why.distances, why.distances[shown]) + 1
     names = model.dataset.row_ids[model.rows[why.neighbors[shown]]]
     rows = "".join(
-        f"<tr><td>{rank}<td>{escape(str(name)[:40])}<td>{chip(model.dataset, label)}"
-        f"<td>{number(far)}<td>{percent(part)}"
-        for rank, name, label, far, part in zip(ranks, names, why.labels, why.distances, why.weights, strict=False)
+        f"<tr><td>{rank}<td>{escape(str(name)[:40])}<td>{chip(model.dataset, label)}<td>{number(far)}<td>{part}"
+        for rank, name, label, far, part in zip(
+            ranks, names, why.labels, why.distances, parts(answer, why.weights[shown]), strict=False
+        )
     )
     if (more := len(why.neighbors) - _MOST_LISTED) > 0:
         rows += f'<tr><td colspan="5" class="quiet">and {more:,} more'
     label, part = ("Class", "Vote") if model.dataset.targets is None else ("Value", "Weight")
     head = f"<thead><tr><th>Rank<th>Row<th>{label}<th>Distance<th>{part}</thead>"
     return f'<div class="neighbours"><table>{head}{rows}</table></div>'
-
-
-def _strip(projection: Projection, answer: Answer) -> str:
-    """A band for each metric, coloured by the winner at each K. A draw has a gap through it."""
-    votes = projection.every_k(answer)
-    last, current = next(iter(votes.values())).winners.shape[1], answer.model.settings.metric
-    bands = []
-    for metric, (winners, draws, _) in votes.items():
-        starts = np.flatnonzero(np.diff(winners[0], prepend=-2)).tolist()
-        marks = [
-            f'<path stroke="{colour(winners[0, start])}" d="M{start} 0H{stop}"/>'
-            for start, stop in zip(starts, [*starts[1:], last], strict=True)
-            if winners[0, start] >= 0
-        ]
-        if len(edges := np.flatnonzero(np.diff(draws[0], prepend=False, append=False))):
-            gaps = "".join(f"M{start} 0H{stop}" for start, stop in edges.reshape(-1, 2))
-            marks.append(f'<path class="draw" d="{gaps}"/>')
-        if metric == current:
-            marks.append(f'<path class="now" d="M{answer.model.k - 1} -1h1v2h-1z"/>')
-        name = f"<b>{METRICS[metric].title}</b>" if metric == current else f"<span>{METRICS[metric].title}</span>"
-        box = f'viewBox="0 -1 {last} 2" preserveAspectRatio="none" data-metric="{metric}"'
-        bands.append(f"{name}<svg {box}>{''.join(marks)}</svg>")
-    scale = f'<span></span><p class="quiet"><span>K = 1</span><span>split: a tie</span><span>{last}</span></p>'
-    return (
-        f'<p class="title">Its class at every K</p><div class="strip" data-last="{last}">{"".join(bands)}{scale}</div>'
-    )
 
 
 def _score(board: Board, side: int) -> str:
@@ -160,13 +143,16 @@ def caption(board: Board, side: int) -> str:
         if not plane.free:
             sentences.append("A click copies the nearest row.")
         elif view.shading and not view.hidden:
-            sentences.append("The shading and the outline are a slice through the star.")
+            sentences.append("The shading is a slice through the star.")
     if projection.model.selects and projection.model.settings.ranking == "f":
         sentences.append(FLATTERS)
     if projection.is_line and not view.hidden:
         sentences.append("The band spans the neighbours, and the bar across it is their mean.")
-    elif projection.model.settings.is_learned and plane.free and not view.hidden:
+    elif projection.model.settings.is_learned and plane.whole and plane.free and not view.hidden:
         sentences.append("The outline holds half of the vote, and is narrow along what counts.")
+    metric = projection.model.settings.metric
+    if why_not := board.memo.call(unsuited_metrics, board.dataset).get(metric):
+        sentences.append(f"{METRICS[metric].title} distance means little on this data: {why_not}.")
     if len(projection.drawn) < len(projection.places):
         sentences.append(
             f"{len(projection.drawn):,} of the {len(projection.places):,} rows are drawn; the model uses every one."

@@ -10,7 +10,8 @@ from knn_core.support.errors import InputError
 from pages.ui import room
 from pages.ui.playground.actions import after
 from pages.ui.playground.board import Board
-from pages.ui.playground.frame import Screen, frame, without_known_parts
+from pages.ui.playground.frame import frame, without_known_parts
+from pages.ui.playground.view import Screen
 from pages.ui.tabs import session
 from pages.ui.text import plain
 from pages.ui.web import component
@@ -53,7 +54,7 @@ class Plot:
             if action["kind"] == "resend":
                 self.sent.clear()
             try:
-                board = after(board, action)
+                board = after(board, action, self.screen.aspect)
             except InputError as error:
                 self.refusal = plain(error)
         return board

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from knn_core.analysis.finding import Goal
 from knn_core.analysis.regions import Window
 from knn_core.analysis.settings import Settings
 from knn_core.data.edits import numbers_from
@@ -16,7 +17,7 @@ from knn_core.support.limits import MAX_EDITED_POINTS, MAX_ROWS
 
 TOO_LARGE = "too_large"  # marks an address that could not hold its scene
 
-_SWITCHES = ("all_lines", "shading", "working", "presenting", "hidden", "as_scored", "straight")
+_SWITCHES = ("all_lines", "shading", "working", "presenting", "hidden", "as_scored", "straight", "bayes")
 _RIVAL = "vs_"
 _READABLE_POINT = 8  # a point of more features than this is packed
 
@@ -35,6 +36,22 @@ class View:
     hidden: bool = False
     as_scored: bool = False  # the held-out row meets only the training rows of its fold, as on Evaluate
     straight: bool = False  # a least-squares line beside the fitted curve
+    bayes: bool = False  # the boundary of the best classifier there could be, if the data's truth is known
+
+
+@dataclass(frozen=True)
+class Screen:
+    """What is known about the plot in the browser."""
+
+    aspect: float = 1.9  # its width over its height
+    busy: bool = False  # in the middle of a gesture
+    crowded: bool = False  # others are using the server too, so a coarser map is fairer
+    full: bool = True  # the Playground's own, with all its tools
+    more: bool = True  # whether its lesser controls are unfolded
+    fixed: bool = False  # the point cannot be moved
+    subject: str = "The new point"
+    min_share: float = 0.0  # below this share of the vote, the point stays uncalled
+    goal: Goal | None = None
 
 
 def spelled_view(view: View, project: Project, readable: float = _READABLE_POINT) -> tuple[Options, Options]:

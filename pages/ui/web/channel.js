@@ -14,7 +14,7 @@ export class Channel {
 
   send(action) {
     const last = this.waiting.at(-1);
-    if (last?.kind === action.kind && last.stroke === action.stroke && action.kind !== "undo") this.waiting.pop();
+    if (last?.kind === action.kind && last.stroke === action.stroke && last.side === action.side && action.kind !== "undo") this.waiting.pop();
     this.waiting.push(action);
     this.flush();
   }

@@ -15,3 +15,10 @@ export function className({ name, colour, glyph }) {
   const mark = element("i", { style: `color:${colour}` }, glyph);
   return element("span", { className: "class" }, mark, element("bdi", {}, name));
 }
+
+// Safari has had Map.groupBy only since 17.4.
+export function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) (groups.get(keyOf(item)) ?? groups.set(keyOf(item), []).get(keyOf(item))).push(item);
+  return groups;
+}

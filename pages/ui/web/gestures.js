@@ -4,6 +4,7 @@ import { className } from "./dom.js";
 
 const REACH = 14; // pixels around the pointer that a tool acts on
 const SLOP = 6; // a finger waits this far, in case a second one comes to pinch
+const GRIP = 36; // how near the star a finger must be to take hold of it
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 const apart = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
@@ -64,6 +65,13 @@ export function listen(pane, app) {
     follow(start);
   }
 
+  // One finger scrolls the page, unless it comes down on the star or a tool is in hand.
+  const holds = (pixel) => app.toolbar.tool !== "point" || (!app.frame.fixed && apart(pixel, pane.toScreen(pane.star)) < GRIP);
+  const keepFromScrolling = (event) => {
+    if (pane.data && event.cancelable && (event.touches.length > 1 || (event.type === "touchstart" && holds(pixelOf(event.touches[0]))))) event.preventDefault();
+  };
+  for (const kind of ["touchstart", "touchmove"]) area.addEventListener(kind, keepFromScrolling, { passive: false });
+
   area.onpointerdown = (event) => {
     if (event.button === 2 || !pane.data) return;
     area.setPointerCapture(event.pointerId);
@@ -84,7 +92,10 @@ export function listen(pane, app) {
       const middle = (a) => [(a[0] + other[0]) / 2, (a[1] + other[1]) / 2];
       return pane.shift(middle(before), middle(pixel), (apart(pixel, other) || 1) / (apart(before, other) || 1));
     }
-    if (!follow && apart(start, pixel) > SLOP) begin(event);
+    if (!follow && apart(start, pixel) > SLOP) {
+      if (holds(start)) begin(event);
+      else follow = () => {}; // the finger is scrolling the page
+    }
     follow?.(pixel);
   };
 
@@ -113,8 +124,7 @@ export function listen(pane, app) {
       const step = event.shiftKey ? 30 : 6;
       const moved = pane.placeAt(pane.toScreen(pane.star).map((along, axis) => along + step * arrow[axis]));
       pane.dropAt(moved.map((value, axis) => (arrow[axis] ? value : pane.star[axis])));
-    } else if (command && event.key === "z") app.send({ kind: "undo" });
-    else if (!command && ["+", "=", "-"].includes(event.key)) pane.zoom(event.key === "-" ? 0.8 : 1.25);
+    } else if (!command && ["+", "=", "-"].includes(event.key)) pane.zoom(event.key === "-" ? 0.8 : 1.25);
     else return;
     event.preventDefault();
   };

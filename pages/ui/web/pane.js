@@ -1,7 +1,8 @@
 // One plot with its panel. From the bottom up: the map, Plotly's axes and points, then the star and its lines.
 
-import { element } from "./dom.js";
+import { element, shape } from "./dom.js";
 import { overlay } from "./overlay.js";
+import { Pad } from "./pad.js";
 
 const MARGIN = { l: 54, r: 2, t: 2, b: 40 };
 const FAR = 1e5; // pixels; a browser draws nothing sensible beyond
@@ -18,7 +19,9 @@ export class Pane {
     this.plot = element("div", { className: "plot" }, this.under, this.chart, this.area, this.tip);
     this.plot.dataset.testid = side ? "knn-plot-rival" : "knn-plot";
     this.caption = element("p", { className: "caption quiet" });
-    this.panel = element("div", { className: "panel", onclick: (event) => this.pickFromStrip(event) });
+    this.words = element("div", { className: "words", onclick: (event) => this.pickFromStrip(event) });
+    this.pad = new Pad(app);
+    this.panel = element("div", { className: "panel" }, this.pad.root, this.words);
     this.root = element("div", { className: "pane" }, this.plot, this.caption, this.panel);
     app.root.append(this.root);
     this.resizing = new ResizeObserver(() => this.data && this.area.clientWidth && this.paint());
@@ -38,8 +41,11 @@ export class Pane {
     if (this.app.settled || !this.data) [this.star, this.window] = [data.star, data.window];
     if (!this.app.gesture || !this.data) this.units = data.points.units;
     if (data.panel !== this.data?.panel) this.fillPanel(data.panel);
-    if (images.some((image, i) => image !== this.images?.[i])) this.under.replaceChildren(...images.filter(Boolean));
-    [this.data, this.images] = [data, images];
+    const under = [[images[0], data.map], [images[1], data.region], ...["boundary", "bayes"].map((name) => [outline(data.map, name), data.map])];
+    const layers = under.filter(([layer]) => layer);
+    if (layers.length !== this.layers?.length || layers.some(([layer], i) => layer !== this.layers[i][0])) this.under.replaceChildren(...layers.map(([layer]) => layer));
+    [this.data, this.layers, this.region] = [data, layers, images[1]];
+    this.pad.root.hidden = !this.app.frame.canDraw || this.side > 0;
     this.caption.textContent = data.caption;
     this.paint();
     Object.assign(this.plot.dataset, { k: data.k, query: data.star.join(), neighbors: data.neighbours?.join() ?? "" });
@@ -47,7 +53,7 @@ export class Pane {
 
   fillPanel(html) {
     const scrolled = this.panel.querySelector(".neighbours")?.scrollTop;
-    this.panel.innerHTML = html; // Python has escaped the users' text in it
+    this.words.innerHTML = html; // Python has escaped the users' text in it
     if (scrolled) this.panel.querySelector(".neighbours")?.scrollTo(0, scrolled);
   }
 
@@ -92,7 +98,7 @@ export class Pane {
 
   paint() {
     this.fit();
-    [this.data.map, this.data.region].forEach((part, i) => part && this.position(this.images[i], part.window));
+    for (const [layer, part] of this.layers) this.position(layer, part.window);
     this.paintPoints();
     this.paintOverlay();
     // Python shades the window for the shape that it last heard of.
@@ -117,7 +123,7 @@ export class Pane {
     const state = [points.id, this.view, this.width, this.height, large].join();
     if (state === this.painted) return;
     this.painted = state;
-    const size = Math.max(4, Math.min(13, 1.15 * Math.sqrt(this.width) / points.x.length ** 0.26)) * (large ? 1.2 : 1);
+    const size = Math.max(4, Math.min(14, 1.15 * Math.sqrt(this.width) / points.x.length ** 0.26)) * (large ? 1.2 : 1);
     const styles = points.labels.map((label) => points.classes[label]);
     const marker = { size, color: styles.map((style) => style.colour), symbol: styles.map((style) => style.shape) };
     const trace = { type: "scatter", mode: "markers", x: points.x, y: points.y, marker: { ...marker, line: { width: 0 } } };
@@ -175,6 +181,15 @@ export class Pane {
     const k = Math.max(1, Math.min(last, Math.ceil(((clientX - box.left) / box.width) * last)));
     this.app.send({ kind: "set", k, metric: band.dataset.metric });
   }
+}
+
+function outline(map, name) {
+  if (!map?.[name]) return null;
+  if (!map[name].element) {
+    map[name].element = shape("svg", { viewBox: map[name].viewBox, preserveAspectRatio: "none", class: name });
+    map[name].element.append(shape("path", { d: map[name].d }));
+  }
+  return map[name].element;
 }
 
 function decoded(part) {

@@ -43,6 +43,8 @@ class App {
     parent.append(this.root);
     const follow = () => (this.root.isConnected ? this.showConnection() : connection.removeEventListener("change", follow));
     connection.addEventListener("change", follow);
+    const press = (event) => (this.root.isConnected ? this.shortcut(event) : document.removeEventListener("keydown", press));
+    document.addEventListener("keydown", press);
   }
 
   get screen() {
@@ -55,6 +57,16 @@ class App {
     this.root.classList.toggle("lost", lost);
     this.root.classList.toggle("stale", lost || overdue);
     this.status.textContent = lost ? "Not connected. Your work is kept, and will be here when the connection is back." : overdue ? "Waiting for an answer from the server…" : "";
+  }
+
+  // These work wherever the focus is, unless it is in a field or a menu that has its own use for them.
+  shortcut(event) {
+    if (!this.frame?.full || event.target.closest("input:not([type=range], [type=checkbox]), textarea, [role=dialog]")) return;
+    if (event.key === "Escape" && this.frame.presenting) this.send({ kind: "present", on: false });
+    if (event.key === "z" && (event.ctrlKey || event.metaKey)) {
+      event.preventDefault();
+      this.send({ kind: "undo" });
+    }
   }
 
   send(action) {
@@ -73,8 +85,9 @@ class App {
     this.showConnection();
     if (!whole) return this.send({ kind: "resend" });
     this.frame = frame;
-    const looks = { full: frame.full, presenting: frame.presenting, working: frame.working, comparing: frame.panes.length > 1 };
+    const looks = { full: frame.full, more: frame.more, presenting: frame.presenting, working: frame.working, comparing: frame.panes.length > 1 };
     for (const [name, on] of Object.entries(looks)) this.root.classList.toggle(name, on);
+    this.root.style.setProperty("--shape", frame.shape);
     this.toolbar.update(frame);
     while (this.panes.length > frame.panes.length) this.panes.pop().remove();
     frame.panes.forEach((pane, side) => (this.panes[side] ?? this.addPane(side)).show(pane));

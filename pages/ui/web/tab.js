@@ -3,7 +3,7 @@
 const [TOKEN, ADDRESS] = ["knn-lab tab", "knn-lab address"];
 const app = document.querySelector("[data-test-connection-state]");
 const memory = new Map(); // for a browser that allows no storage; it still outlasts a dropped connection
-let wake;
+let wake, shown;
 
 export const connection = new EventTarget();
 export const isConnected = () => app.dataset.testConnectionState === "CONNECTED";
@@ -24,6 +24,12 @@ export function keepAddress(query) {
   stored(ADDRESS, location.search);
 }
 
+// Another page or lesson starts at its top, and not under the menu that a phone opens over it.
+function arrive() {
+  document.querySelector('[data-testid="stMain"]')?.scrollTo(0, 0);
+  document.querySelector('[data-testid="stSidebar"][aria-expanded="true"] [data-testid="stSidebarCollapseButton"] button')?.click();
+}
+
 export function show({ data, setStateValue }) {
   if (data.question) {
     const [query, ours] = [location.search.slice(1), location.search === stored(ADDRESS)];
@@ -31,6 +37,9 @@ export function show({ data, setStateValue }) {
     return setStateValue("hello", { question: data.question, token: stored(TOKEN), query, ours });
   }
   stored(TOKEN, data.token);
+  const place = data.path + (data.query?.match(/lesson=\d+/) ?? "");
+  if (place !== shown && shown !== undefined) arrive();
+  shown = place;
   wake = () => setStateValue("woke", Date.now());
   if (data.query !== null && location.pathname.endsWith(data.path)) keepAddress(data.query);
 }

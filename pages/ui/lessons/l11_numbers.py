@@ -1,23 +1,13 @@
-from functools import cache
-
 import streamlit as st
 
-from knn_core.analysis.fresh import FRESH_ROWS, errors_on_fresh_rows
-from knn_core.data.generators import Recipe
-from knn_core.output.figures.lessons import against_a_line
-from knn_core.project.built_in import textbook_settings
-from knn_core.support.arrays import Floats
-from pages.ui.downloads import chart
-from pages.ui.teaching import live, say, try_and_ask
+from pages.ui.playground import variance
+from pages.ui.playground.board import Board
+from pages.ui.teaching import live, say, setter, try_and_ask
 from pages.ui.widgets import one_of, remembered
 
 SHORT, TITLE = "Numbers", "Predicting a number"
 POINTS, TRUTHS = 50, {"wave": "A wave", "line": "A line", "step": "A step"}
-
-
-@cache
-def errors(data: str) -> tuple[Floats, float]:
-    return errors_on_fresh_rows(Recipe(data, POINTS), textbook_settings(data))
+K = "lesson mean of"
 
 
 def show() -> None:
@@ -27,15 +17,16 @@ def show() -> None:
     )
     with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
         data = one_of("The truth is", TRUTHS)
-        k = remembered(st.slider, "K (neighbours)", 1, min_value=1, max_value=POINTS, key="lesson mean of")
+        k = remembered(st.slider, "K (neighbours)", 1, min_value=1, max_value=POINTS, key=K)
     live(data, n=POINTS, k=k, straight=True)
-    by_k, straight = errors(data)
-    chart(against_a_line(by_k, straight, k), "error by K")
-    winner = "the straight line beats every K" if straight < by_k.min() else f"K = {by_k.argmin() + 1} is best"
-    st.caption(f"Tested on {FRESH_ROWS:,} fresh points, {winner}.")
+    curves = variance.error_chart(Board.of(data, n=POINTS, k=k, straight=True), setter(K))
+    line_wins = curves.straight is not None and curves.straight < curves.fresh.min()
+    winner = "the straight line beats every K" if line_wins else f"K = {curves.fresh.argmin() + 1} is best"
     try_and_ask(
         f"Slide K from 1 to {POINTS}, and watch the fit go from jagged to flat. Then make the truth a line. Last, zoom "
         "out and drag the star far to the right: does the answer keep rising?",
+        f"A small K follows the noise, and a large K flattens the truth. On this data, {winner}. And since the "
+        "answer is a mean of known values, it never goes beyond them.",
         "When does the straight line beat every K?",
         ("When the truth is nearly straight", "It then learns two numbers from all the points, and KNN uses only K."),
         ("When there is little noise", "On the wave a straight line is wrong however clean the points are."),
