@@ -55,7 +55,7 @@ class Visitor:
 
     async def act(self, dice):
         if dice.random() < 0.5:
-            seconds = await self.rerun("K (neighbours)", double_array_value={"data": [k := dice.randint(1, 50)]})
+            seconds = await self.rerun("K (neighbours)", double_array_value={"data": [k := dice.randint(1, 24)]})
             self.errors += self.pane["k"] != k
             return seconds
         drop = {"kind": "drop", "side": 0, "place": [dice.uniform(-3, 3), dice.uniform(-2, 2)]}

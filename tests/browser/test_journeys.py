@@ -80,11 +80,11 @@ def test_a_reload_on_any_page_keeps_the_drawn_scene(open_tab):
 
 def test_a_confusion_cell_opens_its_rows_and_a_row_opens_in_the_playground(open_tab):
     tab = open_tab("evaluate?data=iris").shows("called wrongly").settle()
-    cell = tab.page.locator(".js-plotly-plot .textpoint").nth(7).bounding_box()
+    cell = tab.page.locator(".js-plotly-plot .annotation").nth(7).bounding_box()
     tab.page.mouse.click(cell["x"] + 25, cell["y"], delay=100)
     tab.shows("of virginica called versicolor").settle()
     table = tab.page.get_by_test_id("stDataFrame").bounding_box()
-    tab.page.mouse.click(table["x"] + table["width"] - 110, table["y"] + 52, delay=100)
+    tab.page.mouse.click(table["x"] + 70, table["y"] + 52, delay=100)
     expect(tab.panel).to_contain_text("Its own label is ◆virginica")
     expect(tab.panel).to_contain_text("is ■versicolor")
     tab.shows("as when it was scored")
@@ -114,7 +114,9 @@ def test_golub_from_matrix_and_sample_sheet_to_a_score(open_tab):
     tab.upload(TABLES / "golub_labels.csv", 1).shows("38 rows, 7,129 features")
     tab.go("Evaluate").pick("Test by", "A separate file").upload(TABLES / "golub_independent.csv").shows("Right on")
     assert float(re.search(r"Right on ([\d.]+)%", tab.main.inner_text())[1]) >= 100 * 29 / 34
-    tab.press("Textbook").press("Keep the best 50").page.get_by_role("spinbutton", name="K", exact=True).fill("3")
+    tab.press("Textbook").press("Use a floor of 100 and a ceiling of 16,000, then log2").press(
+        "Keep the best 50"
+    ).page.get_by_role("spinbutton", name="K", exact=True).fill("3")
     tab.page.keyboard.press("Enter")
     tab.settle().shows("Right on 85.3%")
     tab.press("Features").shows("Their values in each sample")
@@ -176,7 +178,7 @@ def test_an_upload_never_touches_the_disk(open_tab, server, tmp_path):
 def test_a_lesson_gives_feedback_and_opens_in_the_playground(open_tab):
     tab = open_tab("learn?lesson=5").drawn().press("Yes, always").shows("Not quite")
     expect(tab.press("Textbook").panel).to_contain_text("is ●blue")
-    tab.press("Open in the Playground").shows("Show the working").drawn()
+    tab.press("Open in the Playground").shows("Use your own file").drawn()
     assert (tab.numbers("k"), tab.numbers("query")) == ([4], [3.5, 4])
 
 

@@ -46,7 +46,11 @@ def test_looking_at_any_control_on_any_page_changes_nothing(open_tab):
         tab.go(page)
         run_again()
         text = tab.main.inner_text()
-        for control in tab.main.locator("[data-testid=stPopoverButton], summary, [role=combobox], [role=tab]").all():
+        for control in (
+            tab.main.locator("[data-testid=stPopoverButton], summary, [role=combobox], [role=tab]")
+            .filter(visible=True)
+            .all()
+        ):
             role, looked = control.get_attribute("role"), looked + 1
             control.click()
             for field in tab.settle().page.locator("[data-testid=stPopoverBody] input[type=text]").all()[-1:]:
@@ -55,7 +59,7 @@ def test_looking_at_any_control_on_any_page_changes_nothing(open_tab):
             if role == "tab":
                 tab.page.get_by_role("tab").first.click()
             tab.escape()
-        for opened in tab.main.locator("summary").all():
+        for opened in tab.main.locator("summary:visible").all():
             opened.click()
         run_again()
         assert tab.main.inner_text() == text, page
@@ -82,16 +86,16 @@ def test_a_reload_and_back_restore_the_tab_and_no_other_tab_sees_it(open_tab):
     tab.shows("150 rows").page.go_back()
     tab.shows("Biscoe")
     assert address == f"{tab.base}/evaluate?data=upload"
-    open_tab("evaluate?data=upload").shows("Upload it again").shows("200 rows")
+    open_tab("evaluate?data=upload").shows("Upload it again").shows("30 rows")
     (beside := tab.page.context.new_page()).goto(address)
     expect(beside.get_by_test_id("stMain")).to_contain_text("Upload it again")
 
     with tab.page.context.expect_page() as opened:  # as duplicating the tab does, this copies its storage
         tab.page.evaluate("open(location.href)")
     expect(twin := opened.value.get_by_test_id("stMain")).to_contain_text("Biscoe")
-    tab.press("Forget uploads").press("Forget them now").shows("Your uploads are forgotten").shows("200 rows")
+    tab.press("Forget uploads").press("Forget them now").shows("Your uploads are forgotten").shows("30 rows")
     opened.value.reload()
-    expect(twin).to_contain_text("200 rows")
+    expect(twin).to_contain_text("30 rows")
 
 
 @pytest.mark.parametrize("last_used", ["the plot", "a slider"])
@@ -139,7 +143,7 @@ def test_a_project_is_saved_on_any_page_and_opens_anywhere(open_tab, tmp_path):
     (path := tmp_path / "study.knnlab").write_bytes(saved(tab.go("Learn")))
     assert knn_lab("classify", path).stdout.encode() == predictions
     other = open_tab("evaluate").shows("Right on").press("Open").upload(("cut.knnlab", path.read_bytes()[:900]))
-    other.shows("damaged or cut short").shows("200 rows").press("Open").upload(path)
+    other.shows("damaged or cut short").shows("30 rows").press("Open").upload(path)
     other.shows("These settings were chosen from the data").shows(Project.open(path).evaluate().verdict)
     with served((*KNN_LAB[:-1], "--open", path, "--port")) as server:
         assert open_tab("classify", server.url).shows("Opened study.knnlab").download("Download CSV") == predictions

@@ -95,7 +95,7 @@ def test_editing_and_undo(open_tab):
 def test_a_link_restores_the_scene_in_a_fresh_browser(open_tab):
     tab = open_tab("?data=spirals&seed=4&classes=3&k=9&weights=distance").drawn().pick("Distance", "Chebyshev")
     tab.click_plot(0.4, 0.4).press("Edit data").click_plot(0.41, 0.42).press("Edit data").press("Zoom in")
-    link = tab.press("Share").page.locator(".knn-copy input").input_value()
+    link = tab.press("Share").page.locator(".knn-link input").input_value()
     assert tab.page.url == link
     other = open_tab(link.removeprefix(f"{tab.base}/")).drawn()
     assert other.panel.inner_text() == tab.panel.inner_text()
@@ -104,7 +104,7 @@ def test_a_link_restores_the_scene_in_a_fresh_browser(open_tab):
 
 
 def test_a_damaged_link_opens_the_default_scene_with_a_note(open_tab):
-    tab = open_tab("?v=1&data=blobs&packed=AAAA").drawn().shows("link is damaged")
+    tab = open_tab("?v=1&data=blobs&packed=AAAA").drawn(more=False).shows("link is damaged")
     assert tab.numbers("k") == [5] and tab.points() == 30
 
 

@@ -153,6 +153,7 @@ VERSION_1 = {
     "khan": ((83, 2308), -125.424, (0.24, -1.81), None, "standard"),
 }
 LATER = {"line": 1591.998, "wave": 1310.654, "step": 1639.202, "hills": 1205.882, "auto": 5784.0}
+LATER |= {"mixture": 26.064, "noise_genes": 672.152, "digits": 90808.0}
 FULL_LINK = (
     "v=1&data=spirals&n=90&noise=0.1&classes=3&seed=4&k=9&metric=minkowski&p=1.5&weights=distance&ties=first&balanc"
     "e=1&scale=robust&fold_seed=2&vs_k=auto&vs_metric=cosine&presenting=1&hidden=1&window=-3,3,-2.5,2&point=0.25,-2"
@@ -196,4 +197,5 @@ def test_how_settings_were_chosen_travels_with_them():
 @pytest.mark.parametrize("data", LATER)
 def test_later_data_never_changes_either(data):
     dataset = opened(f"v=2&data={data}").dataset
-    assert (dataset.values[:50, 0] * (1 + dataset.truth[:50])).sum() == pytest.approx(LATER[data], abs=1e-3)
+    values = dataset.values[:50].sum(axis=1) if dataset.pictures else dataset.values[:50, 0]  # a corner is blank
+    assert (values * (1 + dataset.truth[:50])).sum() == pytest.approx(LATER[data], abs=1e-3)

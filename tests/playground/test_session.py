@@ -81,7 +81,7 @@ def test_edits_come_back_with_their_data_and_old_settings_do_not_break_new_data(
     session.choose_data("ten_points")
     assert (session.board.settings().k, session.board.settings().metric) == (3, "manhattan")
     session.choose_data("moons")
-    assert len(session.board.dataset) == 199
+    assert len(session.board.dataset) == 29
 
 
 def test_new_rows_meet_a_typed_table_in_its_own_words(session):

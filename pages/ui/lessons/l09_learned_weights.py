@@ -20,7 +20,7 @@ NOISE, WEIGHTS = 200, {False: "All alike", True: "Learned"}
 
 @cache
 def scene(learned: bool) -> dict[str, Any]:
-    plain = l07_dimensions.scene_with(NOISE) | {"n": 300}
+    plain: dict[str, Any] = l07_dimensions.scene_with(NOISE) | {"n": 300}
     return plain | vars(automatic(Board.of(**plain).dataset)) if learned else plain
 
 

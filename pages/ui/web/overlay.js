@@ -24,7 +24,7 @@ export function overlay(pane) {
   if (data.bracket) {
     const [[left, mean], [right]] = data.bracket.map((across) => pane.toScreen([across, data.star[1]]));
     add("ball", `M${left - 3},-2H${right + 3}V${pane.height + 2}H${left - 3}Z`);
-    add("mean", `M${left - 3},${mean}H${right + 3}`);
+    add("mean", `M${left - 20},${mean}H${right + 20}`);
   }
 
   const byClass = (rows) => groupBy(rows, (row) => (scale ? null : classes[row[2]].colour)); // colour is lost on a colour map

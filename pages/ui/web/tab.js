@@ -49,3 +49,8 @@ new MutationObserver(() => {
   if (isConnected()) wake?.();
   connection.dispatchEvent(new Event("change"));
 }).observe(app, { attributeFilter: ["data-test-connection-state"] });
+
+// Plotly selects the point that was last hovered over, which for a finger is that of the tap before.
+document.addEventListener("pointerdown", ({ pointerType, target, clientX, clientY }) => {
+  if (pointerType === "touch" && target.matches?.(".nsewdrag")) target.dispatchEvent(new MouseEvent("mousemove", { clientX, clientY, bubbles: true }));
+}, true);
