@@ -41,9 +41,9 @@ class Weighting(NamedTuple):
 
 
 WEIGHTINGS = {
-    "uniform": Weighting("Equal votes", "equal votes", np.ones_like),
+    "uniform": Weighting("Equal", "equal weights", np.ones_like),
     "distance": Weighting("Nearer counts more", "nearer rows count more", inverse, ("1 / distance", np.reciprocal)),
-    "soft": Weighting("Soft", "soft votes", soft, ("exp(-distance)", lambda distances: np.exp(-distances))),
+    "soft": Weighting("Soft", "soft weights", soft, ("exp(-distance)", lambda distances: np.exp(-distances))),
 }
 
 

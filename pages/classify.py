@@ -40,7 +40,7 @@ def training_step() -> None:
 
 def new_rows_step() -> str:
     current = session()
-    st.subheader("2. The rows to classify")
+    st.subheader(f"2. The rows to {'classify' if current.project.dataset.targets is None else 'predict'}")
     has_blanks = current.project.unlabelled() is not None
     origins = {key: title for key, title in ORIGINS.items() if key != "blank" or has_blanks}
     origin = one_of(

@@ -74,7 +74,7 @@ def show() -> None:
     st.header(plain(dataset.name), anchor=False)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(size_sentence(dataset), width="content")
-        for name, title in (("playground", "See it"), ("evaluate", "Score it"), ("classify", "Classify new rows")):
+        for name, title in (("playground", "See it"), ("evaluate", "Score it"), ("classify", "Predict new rows")):
             st.page_link(f"pages/{name}.py", label=title, icon=":material/arrow_forward:", icon_position="right")
         downloads.table("CSV", dataset.frame, "data", type="tertiary")
         if current.project.edits:

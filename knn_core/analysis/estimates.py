@@ -95,4 +95,6 @@ def gather_estimates(model: Model, values: Floats, margins: Margins) -> Estimate
     outside = found.called & (found.far | beyond_range(model, values))
     shared = found.evidence({OUTSIDE: outside}, far_too=False)
     low, high = margins.around(predicted, means.spreads)
+    if model.dataset.truth.min() >= 0:  # such as a price or a count
+        low = np.maximum(low, 0)
     return Estimates(model, predicted, **shared, low=low, high=high, outside=outside)

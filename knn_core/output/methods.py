@@ -108,7 +108,7 @@ def _model(project: Project, evaluation: Evaluation) -> list[str]:
     weight = WEIGHTINGS[used.weights].working
     said = [
         f"{how} the K = {used.k} nearest neighbours by {metric} distance, with "
-        + (f"votes of {weight[0]}" if weight else "equal votes")
+        + (f"weights of {weight[0]}" if weight else "equal weights")
         + (", each divided by the size of its class." if used.balance else ".")
     ]
     grid = grid_inside_folds(evaluation.dataset, asked, project.tuned)
@@ -117,7 +117,7 @@ def _model(project: Project, evaluation: Evaluation) -> list[str]:
         score = in_a_sentence(grid.suiting(project.dataset).score)
         said.append(f"{_ranges(grid, len(project.dataset))} chosen for the best {score} by cross-validation, {where}.")
     elif asked.learns_k:
-        said.append(f"K, at most {KS[-1]}, was set to hold nearly all of the vote, {where}.")
+        said.append(f"K, at most {KS[-1]}, was set to hold nearly all of the weight, {where}.")
     if project.goal:
         threshold = f"{project.threshold:g}" if project.threshold is not None else f"a threshold chosen by F1 {where}"
         said.append(f"{quoted(str(project.find))} was called from a vote share of {threshold}.")

@@ -1,6 +1,5 @@
 """An evaluation as one HTML file that needs no network."""
 
-from dataclasses import replace
 from html import escape
 from typing import Any
 
@@ -18,7 +17,6 @@ from knn_core.output.methods import checksums, methods
 from knn_core.output.records import STYLE, records_html
 from knn_core.project.evaluation import Evaluation
 from knn_core.project.project import Project
-from knn_core.support.memo import Memo
 
 _MISTAKES = 5
 _STYLE = """
@@ -53,14 +51,14 @@ def _worst(project: Project, evaluation: Evaluation) -> str:
     for place in outcomes.worst_first()[:_MISTAKES]:
         if project.split.kind == "file":
             trained, tested = project.matched("test")
-            values = tested.values[evaluation.rows[place]]
+            model, dataset, values = trained.model(), trained.dataset, tested.values[evaluation.rows[place]]
         else:
             serial = evaluation.dataset.row_serials[evaluation.rows[place]]
             fold = project.fold_of(int(serial))
             assert fold is not None
-            trained = replace(project, dataset=fold[0], settings=fold[1], memo=Memo())
+            model, dataset = fold, project.dataset
             values = project.dataset.values[np.searchsorted(project.dataset.row_serials, serial)]
-        if records := RecordFinder(trained.model(), trained.dataset).of(values):
+        if records := RecordFinder(model, dataset).of(values):
             subject = f"Row {outcomes.ids[place]}"
             tables.append(f"<p>{escape(f'{subject} {outcomes.about(place)}.')}</p>")
             tables.append(records_html(records, project.dataset, subject))

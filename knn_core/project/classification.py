@@ -73,7 +73,7 @@ def _about_numbers(estimates: Estimates) -> str:
         likely = f", and likely from {number(low[0])} to {number(high[0])}" * bool(np.isfinite(low[0]))
         return f"With K = {model.k}, the row's {label} is {number(known[0])}{likely}."
     span = f"from {number(known.min())} to {number(known.max())}"
-    return f"For {counted(len(predicted), 'row')}, with K = {model.k}, the predicted {label} runs {span}."
+    return f"For {counted(len(known), 'row')}, with K = {model.k}, the predicted {label} runs {span}."
 
 
 def _about_estimates(estimates: Estimates) -> tuple[list[str], list[str]]:

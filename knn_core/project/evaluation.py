@@ -143,9 +143,9 @@ def cross_validate(
     if grid is not None:
         with progress.step(folds.count, steps):
             choice = automatic() if settings.k is None else choose(dataset, settings, grid)
-        nesting = _explain_nesting(
-            "K was" if settings.k is None else "These settings were", None if goal else choice.peak, outcomes
-        )
+        by_headline = not goal and grid.suiting(dataset).score == headline(outcomes.scores)[0]
+        what = "K was" if settings.k is None else "These settings were"
+        nesting = _explain_nesting(what, choice.peak if by_headline else None, outcomes)
         if settings.k is None:
             settings = choice.settings
             notes += noted(METHOD, at_the_limit(dataset, settings))

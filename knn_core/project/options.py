@@ -112,7 +112,9 @@ def as_source(table: Any) -> Source | None:
 
 def refuse_for_numbers(options: Options, label: str) -> None:
     if asked := [name for name in ("balance", "find", "threshold", "min_share") if options.get(name)]:
-        raise InputError(f"{asked[0]} is for classes, and {quoted(label)} is read as a number.")
+        raise InputError(
+            f"`{asked[0]}` (--{asked[0].replace('_', '-')}) is for classes, and {quoted(label)} is read as a number."
+        )
 
 
 def check_share(name: str, share: Any) -> None:

@@ -15,6 +15,7 @@ from knn_core.analysis.finding import Goal
 from knn_core.analysis.model import Model, usable
 from knn_core.analysis.settings import BY_HAND, Grid, Settings, automatic_k
 from knn_core.analysis.splits import Split, make_folds
+from knn_core.analysis.tasks import TASKS
 from knn_core.data.dataset import CLASSES, Dataset, NewRows
 from knn_core.data.edits import Edit, apply_edits, edit_from, edits_fit
 from knn_core.data.generators import Recipe
@@ -76,7 +77,10 @@ class Project:
     @classmethod
     def built_in(cls, data: str, **options: Any) -> "Project":
         """From a generator, a bundled sample or a typed `table`, by the names that links use; and any options."""
-        return cls.of(given.taken(options, Recipe(data)))._starting(options)
+        project = cls.of(recipe := given.taken(options, Recipe(data)))
+        if recipe.task not in (None, project.dataset.task):
+            raise InputError(f"The label of {project.dataset.name} is always read as {project.dataset.task}.")
+        return project._starting(options)
 
     @classmethod
     def of(cls, source: Recipe | Files) -> "Project":
@@ -116,8 +120,6 @@ class Project:
         find, threshold = given.goal_with(options, project.dataset.classes, self.find, self.threshold)
         given.check_share("min_share", min_share)
         adopted = self.adopted if grid is False else None if grid is None else (given.grid_from(grid), settings)
-        if grid is False and project.dataset.task != self.dataset.task:
-            adopted = None
         split = given.split_with(options, replace(self.split, kind="file") if seconds.get("test") else self.split)
         given.refuse_unknown(options)
         project = replace(
@@ -167,6 +169,8 @@ class Project:
         if self.adopted is None:
             return None
         (grid, best), settings = self.adopted, self.settings
+        if grid.score not in TASKS[self.dataset.task].scores:  # the kind of label has changed since
+            grid = replace(grid, score=Grid.score)
         return grid if all(getattr(best, name) == getattr(settings, name) for name in ("k", *grid.swept)) else None
 
     @property
@@ -295,22 +299,18 @@ class Project:
         assert evaluation is not None
         return evaluation
 
-    def fold_of(self, serial: int) -> tuple[Dataset, Settings] | None:
-        """The training rows and the settings that `evaluate` scores this row with, if it scores it."""
+    def fold_of(self, serial: int) -> Model | None:
+        """The model that `evaluate` scores this row with, if it scores it."""
         dataset, settings = self.usable(), self.settings
         folds = self.memo.call(make_folds, dataset, self.split, settings.seed)
         found = np.flatnonzero(dataset.row_serials == serial)
         if self.split.kind == "file" or not len(found) or found[0] not in folds.tested:
             return None
 
-        def fit() -> tuple[Dataset, Settings]:
+        def fit() -> Model:
             train, grid = folds.train(fold), grid_inside_folds(dataset, settings, self.tuned)
-            inside = (
-                choose(dataset, settings, grid, train).settings
-                if grid
-                else Model(dataset, settings.fitting(folds.fewest_training_rows), train).settings
-            )
-            return self.dataset.take(np.searchsorted(self.dataset.row_serials, dataset.row_serials[train])), inside
+            inside = choose(dataset, settings, grid, train).settings if grid else settings
+            return Model(dataset, inside if grid else inside.fitting(folds.fewest_training_rows), train)
 
         fold = int(folds.numbers[found[0]])
         return self.memo.get("fold", (folds, fold, settings, self.tuned), fit)
@@ -322,8 +322,8 @@ class Project:
         files = self.source if isinstance(self.source, Files) else None
         if files is None or files.choices.task or files.loaded.is_measurement:
             raise InputError(
-                f"{quoted(self.dataset.label)} is a measurement, not a class. Use `predict`, or choose the task "
-                '"classes" to make each of its numbers one.'
+                f"{quoted(self.dataset.label)} is read as a measurement, not a class. Use `predict`, or make each of "
+                'its numbers a class with `--task classes` (in Python, task="classes").'
             )
         return self.but(task=CLASSES).predict(new)
 
@@ -336,7 +336,10 @@ class Project:
         if self.new is not None:
             return self._classified("new", *self.matched("new"), self.min_share)
         if (rows := self.unlabelled()) is None:
-            raise InputError(f"Every row of {self.dataset.name} has a label. Give a second file of rows to predict.")
+            raise InputError(
+                f"Every row of {self.dataset.name} has a label in {quoted(self.dataset.label)}. Give a second file of "
+                "rows to predict, or name another column as the label."
+            )
         return self.predict(rows)
 
     def _classified(self, slot: str, project: "Project", rows: NewRows, min_share: float) -> Classification:

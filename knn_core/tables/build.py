@@ -237,6 +237,10 @@ def _guess_label(
         )
     if len(table) == 1:
         raise InputError(f"{table.name} has only one row. Training needs rows of at least two classes.")
+    if choices.task == NUMBERS and not about:
+        numbers = [name for name, numeric in zip(table.columns, table.mostly_numbers, strict=True) if numeric]
+        choice = f" {WHICH_LABEL}, from {named(numbers)}." * bool(numbers)
+        raise InputError(f"No column of {table.name} is plainly the number to predict.{choice}")
     raise InputError(
         f"No column of {table.name} looks like a label with two or more classes. {WHICH_LABEL}, which may be a "
         f"number, from {named(about or table.columns)}."

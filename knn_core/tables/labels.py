@@ -82,19 +82,28 @@ def numbers_of(column: Column) -> Floats:
     return read_spelled(column.texts)[0] if column.numbers is None else column.numbers
 
 
+def _written(texts: pa.Array, rows: Flags) -> list[str]:
+    return texts.filter(rows & ~matches(texts, _NOTHING)).unique().to_pylist()
+
+
+def about_non_numbers(label: str, texts: pa.Array, unread: Flags) -> list[str]:
+    written = _written(texts, unread)
+    return [f"In the label {quoted(label)}, what is no number counts as blank: {named(written)}."] * bool(written)
+
+
 def read_numbers(label: str, column: Column, kept: Flags, choices: Choices, notes: list[str]) -> Floats:
     """NaN where a row has none, or is not `kept`."""
     numbers = np.where(kept & np.isfinite(numbers_of(column)), numbers_of(column), np.nan)
-    unread = column.texts.filter(kept & np.isnan(numbers) & ~matches(column.texts, _NOTHING)).unique().to_pylist()
     if choices.classes:
         raise InputError(f"{quoted(label)} is read as a number, so it has no classes to rename or drop.")
     if np.isnan(numbers).all():
+        unread = _written(column.texts, kept)
         raise InputError(
             f"The label {quoted(label)} has no numbers to predict" + f": it has {named(unread)}" * bool(unread) + "."
         )
     if np.nanmax(np.abs(numbers)) > limits.MAX_LABEL:
         raise InputError(f"The label {quoted(label)} has a number beyond the limit of {limits.MAX_LABEL:g}.")
-    notes += [f"In the label {quoted(label)}, what is no number counts as blank: {named(unread)}."] * bool(unread)
+    notes += about_non_numbers(label, column.texts, kept & np.isnan(numbers))
     notes += blank_far_codes(as_column := numbers[:, None], as_column, [label], np.ones(1, bool), choices.missing)
     if np.nanmax(numbers) - np.nanmin(numbers) < 1 / limits.MAX_LABEL:
         raise InputError(

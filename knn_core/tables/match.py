@@ -26,7 +26,7 @@ from knn_core.tables.genes.matrix import has_genes_in_rows, sample_key, transpos
 from knn_core.tables.genes.sample_sheet import join_sheet, row_names
 from knn_core.tables.guessing.columns import Columns
 from knn_core.tables.guessing.subjects import column_behind, subject_names
-from knn_core.tables.labels import numbers_of, renamed, rows_kept
+from knn_core.tables.labels import about_non_numbers, numbers_of, renamed, rows_kept
 from knn_core.tables.names import locate
 from knn_core.tables.new_rows import code_rows, row_ids
 from knn_core.tables.table import SAMPLE, Table
@@ -205,6 +205,8 @@ def _labels(
     if dataset.targets is not None:
         numbers = numbers_of(Column(texts, numbers))
         numbers = np.where(kept & (np.abs(numbers) <= MAX_LABEL), numbers, np.nan)
+        if not np.isnan(numbers).all():
+            notes += about_non_numbers(dataset.label, texts, kept & np.isnan(numbers))
         notes += blank_far_codes(
             numbers[:, None], dataset.targets[:, None], [dataset.label], np.ones(1, bool), schema.missing
         )

@@ -170,7 +170,7 @@ def more_settings(side: int = MAIN) -> None:
         choice(label, getattr(settings, name), titles, _setter(name, side), key=f"{name} {side}", **options)
 
     with st.popover("Settings", key=f"settings {side}"):
-        pick("Votes", "weights", WEIGHT_TITLES, widget=st.segmented_control, required=True)
+        pick("Each neighbour's weight", "weights", WEIGHT_TITLES, widget=st.segmented_control, required=True)
         pick("Ties", "ties", TIES, widget=st.segmented_control, required=True, help=_TIE_HELP)
         if board.dataset.targets is None:
             hint = "Divide each vote by the size of its class, so that a rare class can win."

@@ -13,7 +13,7 @@ from knn_core.output.figures import scoring
 from knn_core.output.figures.errors import MOST_DOTS, predicted_against_true, residual_plot
 from knn_core.project.evaluation import Evaluation
 from knn_core.support.arrays import Ints
-from knn_core.support.wording import counted, number, percent
+from knn_core.support.wording import counted, percent
 from pages.ui import downloads
 from pages.ui.pictures import PICTURE, PICTURE_COLUMN, PICTURE_HEIGHT, with_pictures
 from pages.ui.text import plain, small_table
@@ -84,9 +84,8 @@ def errors(residuals: Residuals, open_row: Callable[[int], None]) -> None:
     with last:
         st.subheader("The largest errors")
         worst = residuals.worst_first()[:_MOST_ROWS]
-        table = residuals.predictions(worst).drop(columns="residual")
         row_list(
-            table.assign(prediction=table["prediction"].map(number)),
+            residuals.predictions(worst).rename(columns={"residual": "error"}),
             lambda place: open_row(int(worst[place])),
             "errors",
         )

@@ -179,6 +179,9 @@ class Session:
 
     def give(self, purpose: str, source: Source) -> None:
         """A table of new or test rows. It replaces the last one only if it fits."""
+        if (waiting := self.refused.get(TRAINING)) and isinstance(waiting.table, Files) and not is_saved(source):
+            with suppress(InputError):  # the column that it lacks may be the label that could not be guessed
+                self._turn_to(Project.of(waiting.table.hinted(source, purpose)))
         with self._refusing(purpose, source):
             self._take(purpose, source)
 
@@ -283,11 +286,7 @@ class Session:
         edits: tuple[Edit, ...] = ()
         if not (related and (dataset.features, dataset.categories) == (before.features, before.categories)):
             view = replace(view, point=None, axes=None)
-        settings, adopted = (
-            (old.settings, old.adopted if dataset.task == before.task else None)
-            if related
-            else (_carried_over(old, fresh), None)
-        )
+        settings, adopted = (old.settings, old.adopted) if related else (_carried_over(old, fresh), None)
         if self._kept and (kept := self._kept.pop(dataset.fingerprint, None)):
             view, edits = replace(view, window=kept.view.window, axes=kept.view.axes), kept.edits
             if not related:

@@ -23,6 +23,7 @@ from knn_core.project.comparison import compare
 from knn_core.project.link import from_query
 from knn_core.tables import Source
 from pages.ui.playground.board import Board
+from pages.ui.session import Session
 from tests.helpers import knn_lab, prices
 
 
@@ -176,3 +177,37 @@ def test_the_lessons_claim_that_a_line_wins_only_on_a_line():
         "wave": False,
         "step": False,
     }
+
+
+def test_tuning_is_still_allowed_for_after_another_kind_of_label():
+    tuned = opened(prices(200).round(0), k="auto", task="numbers").tune(ks=range(1, 20), score="mae")
+    assert tuned.but(task="classes").evaluate().nesting
+    assert tuned.but(task="classes").but(task="numbers").evaluate().scores == tuned.evaluate().scores
+    assert "peaks higher" not in tuned.evaluate().nesting
+
+
+def test_a_row_shown_as_it_was_scored_gets_the_prediction_that_was_scored():
+    project = Project.built_in("auto")
+    boards = [Board(project).showing(row=row, as_scored=True) for row in (331, 381)]
+    scored = project.evaluate().outcomes.predicted[[331, 381]]
+    assert [board.answer().why.prediction for board in boards] == pytest.approx(scored, abs=1e-9)
+
+
+def test_a_guessed_rating_stays_the_label_as_a_number():
+    table = prices(200).drop(columns="price").assign(rating=np.arange(200) % 5 + 1)
+    assert Project.open(table).but(task="numbers").dataset.label == "rating"
+
+
+def test_no_interval_of_a_price_is_negative_and_unread_test_labels_are_named():
+    table = prices(300).assign(price=np.random.default_rng(0).exponential(size=300) ** 3)
+    assert opened(table).predict(table.head(50)).table["low"].min() >= 0
+    test = prices(300).astype({"price": object}).head(9)
+    test.loc[0, "price"] = "oops"
+    assert any('"oops"' in note.text for note in opened(table).evaluate(test).notes)
+
+
+def test_the_table_to_predict_settles_a_label_that_could_not_be_guessed():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3)), columns=["area", "cost", "age"])
+    (session := Session()).upload(Source("t.csv", table.to_csv(index=False).encode()))
+    session.give("new", Source("n.csv", table.drop(columns="cost").to_csv(index=False).encode()))
+    assert (session.project.dataset.label, session.refused) == ("cost", {})

@@ -119,6 +119,9 @@ def rank_labels(candidates: list[Candidate], table: Table, task: str | None, lac
         score += text_score if candidate.is_text else -1.5 * (candidate.distinct > 12)
         score += (0.5 + 0.5 * (candidate.place == LAST)) * (candidate.distinct == 2)
         scores[candidate.name] = score - 0.4 * np.log10(candidate.distinct) - 1.5 * (not candidate.repeats)
+    if task == NUMBERS and not scores:  # a rating that is taken for classes stays the label
+        numeric = {candidate.name for candidate in candidates if not candidate.is_text and candidate.distinct > 2}
+        return [name for name in rank_labels(candidates, table, None, lacking)[:1] if name in numeric]
     return sorted(scores, key=lambda name: -scores[name])[:MOST_OPTIONS]
 
 

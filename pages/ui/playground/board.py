@@ -105,8 +105,8 @@ class Board:
         return int(found[0]) if len(found) else None
 
     @cached_property
-    def fold(self) -> tuple[Dataset, Settings] | None:
-        """The training rows and the settings that the held-out row was scored with, if it is shown so."""
+    def fold(self) -> Model | None:
+        """The model that the held-out row was scored with, if it is shown so."""
         row = self.view.row
         return self.project.fold_of(row) if self.view.as_scored and row is not None else None
 
@@ -115,7 +115,8 @@ class Board:
         """The dataset without the held-out row, or the rest of its group or its fold."""
         dataset, row = self.dataset, self.held_out
         if self.fold:
-            return self.fold[0]
+            trained = self.fold.dataset.row_serials[self.fold.rows]
+            return self.memo.get("training", self.fold, lambda: dataset.take(dataset.row_serials.searchsorted(trained)))
         if row is None:
             return dataset
         units = dataset.row_serials if dataset.groups is None else dataset.groups
@@ -151,7 +152,7 @@ class Board:
         """With K filled in, and no larger than the data allows."""
         project = self.side(side)
         if self.fold and side == MAIN:
-            return self.fold[1].fitting(len(self.training))
+            return self.fold.settings.fitting(len(self.training))
         return project.choice().settings.fitting(len(self.training)) if len(self.dataset) else project.settings.but(k=1)
 
     def projection(self, side: int = MAIN) -> Projection:
@@ -159,6 +160,8 @@ class Board:
         key = (self.training, settings.metric, settings.p, settings.preparation, axes)
 
         def project() -> Projection:
+            if self.fold and side == MAIN:
+                return Projection(self.fold, axes)
             whole = self.side(side) if settings.is_learned and self.training is self.dataset else None
             return Projection(
                 whole.fitting.model() if whole else Model(usable(self.training, settings), settings), axes

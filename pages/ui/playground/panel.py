@@ -149,7 +149,7 @@ def caption(board: Board, side: int) -> str:
     if projection.is_line and not view.hidden:
         sentences.append("The band spans the neighbours, and the bar across it is their mean.")
     elif projection.model.settings.is_learned and plane.whole and plane.free and not view.hidden:
-        sentences.append("The outline holds half of the vote, and is narrow along what counts.")
+        sentences.append("The outline holds half of the neighbours' weight, and is narrow along what counts.")
     metric = projection.model.settings.metric
     if why_not := board.memo.call(unsuited_metrics, board.dataset).get(metric):
         sentences.append(f"{METRICS[metric].title} distance means little on this data: {why_not}.")
