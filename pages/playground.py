@@ -49,12 +49,8 @@ def live_plot(more: bool) -> None:
                 working(board)
 
 
-def bias_and_variance(board: Board) -> None:
-    if remembered(st.toggle, "Bias and variance: the error at every K", False):
-        variance.error_chart(board, lambda k: session().change(k=k))
-
-
-def unfolded(board: Board) -> None:
+def unfolded(board: Board) -> bool:
+    """Whether the error curves are wanted."""
     current, recipe = session(), board.project.source
     with controls.bar("more"):
         controls.model_switch()
@@ -66,6 +62,8 @@ def unfolded(board: Board) -> None:
         menus.menu("Share", menus.share)
         if variance.is_offered(board) and isinstance(recipe, Recipe):
             variance.another_sample(recipe.seed, lambda seed: current.generate(replace(recipe, seed=seed)))
+            return remembered(st.toggle, "Bias and variance", False, help="The error at every K, on fresh rows")
+    return False
 
 
 def show() -> None:
@@ -79,8 +77,7 @@ def show() -> None:
             controls.metric_picker()
             own_file = st.button("Use your own file", icon=":material/upload:")
             more = remembered(st.toggle, "More", False, help="Settings, editing, presenting, saving and sharing")
-        if more:
-            unfolded(board)
+        curves = more and unfolded(board) and not board.view.presenting
         if board.view.rival is not None:
             with controls.bar("rival"):
                 st.markdown("**Second settings**", width=185)
@@ -89,9 +86,12 @@ def show() -> None:
                 controls.auto_toggle(RIVAL)
                 controls.more_settings(RIVAL)
                 st.button("Stop comparing", on_click=lambda: session().show(rival=None))
-    live_plot(more)
-    if more and variance.is_offered(board) and not board.view.presenting:
-        bias_and_variance(board)
+    plot, *beside = st.columns([2, 1]) if curves else [st.container()]
+    with plot:
+        live_plot(more)
+    for column in beside:
+        with column:
+            variance.error_chart(board, lambda k: session().change(k=k))
     if own_file:
         saving.own_file()
 

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from knn_core.data.dataset import Dataset
 
 _SIDES, _SAMPLE = range(6, 129), 300
-_CANVAS, _PEN = 256, 0.17  # pixels on which a drawing is made, and the pen's share of the drawing's height
+_CANVAS = 256  # pixels on which a drawing is made
+_PENS = np.linspace(0.08, 0.4, 9)  # as shares of the drawing's height
 
 
 class Pictures(NamedTuple):
@@ -20,7 +21,8 @@ class Pictures(NamedTuple):
     places: Ints  # each feature's pixel, counted along the rows; one that never varied is no feature
     paper: float
     ink: float
-    extent: float  # the share of its height that a picture usually fills
+    extent: float = 1.0  # the share of its height that a picture usually fills
+    cover: float = 0.0  # and its usual darkness
 
     def darkness(self, values: Floats) -> Floats:
         """Of shape (side, side), from 0 for paper to 1 for ink."""
@@ -29,23 +31,26 @@ class Pictures(NamedTuple):
         return pixels.clip(0, 1).reshape(self.side, self.side)
 
     def drawn(self, strokes: Sequence[Sequence[float]]) -> Floats:
-        """The features of a drawing, centred and sized as the pictures are. A stroke is x, y, x, y, ... downwards."""
+        """The features of a drawing, as centred, tall and heavy as the pictures. A stroke is x, y, x, y, ... down."""
+        lines = [np.reshape(stroke, (-1, 2)) for stroke in strokes if stroke]
+        darkness = min((self._inked(lines, pen) for pen in _PENS), key=lambda inked: abs(inked.mean() - self.cover))
+        return (self.paper + darkness * (self.ink - self.paper))[self.places].round(2)
+
+    def _inked(self, lines: list[Floats], thickness: float) -> Floats:
         from PIL import Image, ImageDraw
 
-        lines = [np.reshape(stroke, (-1, 2)) for stroke in strokes if stroke]
         pen = ImageDraw.Draw(image := Image.new("L", (_CANVAS, _CANVAS)))
         if lines:
             low, high = np.vstack(lines).min(axis=0), np.vstack(lines).max(axis=0)
-            width = _PEN * self.extent * _CANVAS
-            room = (self.extent * _CANVAS - width) * np.array([0.72, 1])  # digits are taller than they are wide
+            width = thickness * self.extent * _CANVAS
+            room = self.extent * _CANVAS * np.array([0.72, 1]) - width  # digits are taller than they are wide
             size = np.minimum(room / np.maximum(high - low, 1e-9), room[1] / max(*(high - low), 1e-9))
             for line in lines:
                 points = (line - (low + high) / 2) * size + _CANVAS / 2
                 pen.line(points.ravel().tolist(), 255, round(width))
                 for x, y in points:
                     pen.circle((x, y), width / 2, 255)
-        darkness = np.asarray(image.resize((self.side, self.side), Image.Resampling.BOX)).ravel() / 255
-        return (self.paper + darkness * (self.ink - self.paper))[self.places].round(2)
+        return np.asarray(image.resize((self.side, self.side), Image.Resampling.BOX)).ravel() / 255
 
 
 def find_pictures(dataset: "Dataset") -> Pictures | None:
@@ -62,9 +67,10 @@ def find_pictures(dataset: "Dataset") -> Pictures | None:
     if not 0 < high - low < 1e100:
         return None
     paper, ink = (low, high) if np.median(sample) < (low + high) / 2 else (high, low)
-    pictures = Pictures(side, places, paper, ink, 1.0)
+    pictures = Pictures(side, places, paper, ink)
     pixels = np.array([pictures.darkness(row).ravel() for row in sample])
     changes = pixels - pixels.mean(axis=0)
     below, along = (np.sum(changes[:, lag:] * changes[:, :-lag]) / np.sum(changes**2) for lag in (side, side // 2))
     inked = pixels.reshape(-1, side, side).max(axis=2) > 0.2
-    return pictures._replace(extent=max(0.3, inked.mean())) if below > max(0.3, along + 0.2) else None
+    pictures = pictures._replace(extent=max(0.3, inked.mean()), cover=pixels.mean())
+    return pictures if below > max(0.3, along + 0.2) else None

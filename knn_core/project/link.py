@@ -70,6 +70,7 @@ def from_query(query: Query) -> Project:
     if query.get("v", "1") not in ("1", VERSION):
         raise InputError("This link is damaged, or comes from a newer KNN Lab.")
     path = course_file(query["file"]) if "file" in query else None
+    as_it_is = Project.open(path) if path and "packed" not in query else None  # its faults are not the link's
     with reading_a_link():
         if sum(map(len, query.values())) > MAX_LINK_CHARACTERS:
             raise ValueError
@@ -86,7 +87,7 @@ def from_query(query: Query) -> Project:
             "edits": packed.get("edits"),
         }
         if path:
-            project = replace(_opened(path, dict(packed.get("choices", {}))), course_file=query["file"])
+            project = replace(as_it_is or _opened(path, dict(packed.get("choices", {}))), course_file=query["file"])
             if project.saved and "v" not in query:  # a link that was written by hand changes only what it names
                 return project.but(settings=settings_from(query, project, usual=project.settings))
         else:

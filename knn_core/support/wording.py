@@ -1,6 +1,7 @@
 """Numbers and lists as people read them."""
 
 from collections.abc import Iterable, Sequence
+from os.path import commonprefix
 from typing import Any
 
 from numpy.typing import NDArray
@@ -37,3 +38,18 @@ def quoted(text: str) -> str:
 
 def named(names: Iterable[str]) -> str:
     return listed([quoted(name) for name in names])
+
+
+def shortened(text: str, longest: int) -> str:
+    """Cut in the middle, since long names often start alike."""
+    return text if len(text) <= longest else f"{text[: (longest - 1) // 2]}…{text[-(longest // 2) :]}"
+
+
+def told_apart(names: Sequence[Any], longest: int) -> list[str]:
+    """Short names. If any is too long, the words that all begin or end with go first."""
+    texts = list(map(str, names))
+    if len(texts) > 1 and max(map(len, texts)) > longest:
+        start = commonprefix(texts).rfind(" ") + 1
+        end = commonprefix([text[start:][::-1] for text in texts]).rfind(" ") + 1
+        texts = ["…" * bool(start) + text[start : len(text) - end] + "…" * bool(end) for text in texts]
+    return [shortened(text, longest) for text in texts]

@@ -17,7 +17,6 @@ _TIDY_SECONDS = 10
 
 def _give_memory_back() -> None:
     gc.collect()
-    pyarrow.default_memory_pool().release_unused()
     if platform.libc_ver()[0] == "glibc":  # which keeps freed memory for itself unless asked
         ctypes.CDLL(None).malloc_trim(0)
 
@@ -33,5 +32,6 @@ def _tidy_up() -> None:
 
 @st.cache_resource(show_spinner=False)
 def prepare() -> None:
+    pyarrow.set_memory_pool(pyarrow.system_memory_pool())  # Arrow's own keeps what other threads have freed
     internals.keep_uploads_in_memory(2 * MAX_FILE_BYTES)
     threading.Thread(target=_tidy_up, daemon=True).start()

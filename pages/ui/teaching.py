@@ -22,10 +22,13 @@ def live(data: str, beneath: Callable[[Board], None] | None = None, **options: A
 
     def make(last: Board | None) -> Board:
         board = Board.of(data, **options)
-        start = (board.project.source, board.view.point)
-        same_place = last is not None and session().controls.get("lesson start") == start
+        start = (data, options.get("table"), board.view.point)
+        same_place = session().controls.get("lesson start") == start
         session().controls["lesson start"] = start
-        return board.showing(point=last.view.point) if last and same_place else board
+        if not (last and last.view.point and same_place):
+            return board
+        shared = last.view.point[: len(board.values)]
+        return board.showing(point=(*shared, *board.values[len(shared) :].tolist()))
 
     board = side_plot("lesson", (data, options), make)
     if st.button("Open in the Playground", icon=":material/arrow_forward:", icon_position="right", type="tertiary"):

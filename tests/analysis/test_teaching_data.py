@@ -12,6 +12,7 @@ from knn_core.analysis.settings import Settings
 from knn_core.analysis.suiting import unsuited_metrics
 from knn_core.data.generators import Recipe, generate
 from knn_core.data.samples import load_sample
+from knn_core.support.wording import told_apart
 from knn_core.tables import Source
 
 
@@ -55,3 +56,18 @@ def test_uploaded_pixels_are_pictures_and_other_square_tables_are_not():
     assert pictures(255 - 15 * digits.values).side == 8
     assert pictures(random.normal(size=(len(digits), 64)) + digits.labels[:, None]) is None
     assert pictures(random.normal(size=(len(digits), 64)).cumsum(axis=1)) is None
+
+
+@pytest.mark.parametrize(
+    ("digit", "stroke"), [("1", [50, 10, 50, 90]), ("1", [60, 10, 42, 90]), ("7", [25, 10, 75, 10, 42, 90])]
+)
+def test_plain_strokes_are_read_by_the_automatic_model(digit, stroke):
+    digits = Project.built_in("digits")
+    drawn = digits.dataset.pictures.drawn([stroke])
+    assert digits.dataset.classes[digits.model().predict(drawn[None]).answers[0, 0]] == digit
+
+
+def test_long_names_keep_what_differs():
+    names = [f"Invasive ductal carcinoma, grade {grade} with nodal involvement" for grade in ("I", "II")]
+    assert told_apart(names, 18) == ["…I…", "…II…"]
+    assert told_apart(["grade I", "grade II"], 18) == ["grade I", "grade II"]

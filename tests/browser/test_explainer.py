@@ -30,10 +30,16 @@ def test_what_the_author_saw_is_in_view_at_any_shape(open_tab, screen):
     assert all_in_view(reader) and all_in_view(reader.press("Present"))
 
 
+def test_painting_after_fit_leaves_the_view_still(open_tab):
+    tab = open_tab("?data=canvas").drawn().press("Brush").drag((0.03, 0.2), (0.03, 0.8)).press("Fit")
+    view = tab.axes()
+    np.testing.assert_allclose(tab.drag((0.9, 0.2), (0.9, 0.8)).axes(), view, atol=0.2)
+
+
 def test_present_has_the_working_both_ks_and_a_way_out(open_tab):
     tab = open_tab("?data=ten_points&presenting=1&vs_k=5").drawn().press("Larger second K")
     expect(tab.page.get_by_test_id("knn-plot-rival")).to_have_attribute("data-k", "6")
-    expect(tab.press("Working").page.get_by_text("Measure").first).to_be_in_viewport()
+    expect(tab.press("Working").page.get_by_text("3. Vote").first).to_be_in_viewport()
     expect(tab.escape().page.get_by_role("slider").first).to_be_visible()
 
 
@@ -96,20 +102,26 @@ def test_a_drawn_digit_finds_its_like(open_tab):
     expect(tab.panel.locator(".verdict bdi")).to_have_text("0")
     expect(tab.panel.locator(".pictures img")).to_have_count(6)
     expect(draw(tab.press("Clear"), (0.5, 0.1), (0.5, 0.9)).panel.locator(".verdict bdi")).to_have_text("1")
+    expect(tab.press("Reset").page.locator(".pad path")).to_have_attribute("d", "")
+
+
+def swiped(tab, x, y):
+    """How far the page scrolls."""
+    fingers, before = tab.page.context.new_cdp_session(tab.page), tab.main.evaluate("main => main.scrollTop")
+    for kind, step in [("touchStart", 0), *[("touchMove", step) for step in range(1, 9)], ("touchEnd", None)]:
+        points = [] if step is None else [{"x": x, "y": y - 20 * step}]
+        fingers.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    return tab.settle().main.evaluate("main => main.scrollTop") - before
 
 
 def test_on_a_phone_a_swipe_scrolls_and_the_menu_closes(open_tab):
     tab = open_tab(**PHONE).drawn(more=False)
     tab.page.get_by_test_id("stExpandSidebarButton").tap()
     tab.settle().page.get_by_test_id("stSidebar").get_by_role("link", name="Learn").tap()
-    expect(tab.page.get_by_test_id("stSidebar")).to_have_attribute("aria-expanded", "false")
+    expect(tab.page.get_by_role("link", name="Evaluate")).not_to_be_in_viewport()
     tab.shows("Distance and voting").drawn()
-    star, (x, y) = tab.numbers("query"), tab.at(0.9, 0.9)
-    fingers = tab.page.context.new_cdp_session(tab.page)
-    for kind, step in [("touchStart", 0), *[("touchMove", step) for step in range(1, 9)], ("touchEnd", None)]:
-        points = [] if step is None else [{"x": x, "y": y - 20 * step}]
-        fingers.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
-    assert tab.settle().numbers("query") == star and tab.main.evaluate("main => main.scrollTop") > 50
+    star = tab.numbers("query")
+    assert swiped(tab, *tab.at(0.9, 0.9)) > 50 and tab.numbers("query") == star
 
 
 def test_a_tap_on_the_matrix_picks_its_cell(open_tab):
@@ -119,6 +131,7 @@ def test_a_tap_on_the_matrix_picks_its_cell(open_tab):
     box = tab.settle() and cell.bounding_box()
     tab.page.touchscreen.tap(box["x"] + box["width"] / 2 + 15, box["y"] + box["height"] / 2 - 15)
     expect(tab.main).to_contain_text(re.compile(r"B.{1,30} called C"))
+    assert swiped(tab.settle(), box["x"], box["y"]) > 20
 
 
 def test_a_course_folder_by_name_and_by_link(open_tab, tmp_path):

@@ -118,7 +118,7 @@ def test_golub_from_matrix_and_sample_sheet_to_a_score(open_tab):
         "Keep the best 50"
     ).page.get_by_role("spinbutton", name="K", exact=True).fill("3")
     tab.page.keyboard.press("Enter")
-    tab.settle().shows("Right on 85.3%")
+    tab.settle().shows("Right on 94.1%")
     tab.press("Features").shows("Their values in each sample")
     tab.go("Playground").drawn().shows("(PCA) of 50 features")
 

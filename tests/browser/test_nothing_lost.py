@@ -59,7 +59,7 @@ def test_looking_at_any_control_on_any_page_changes_nothing(open_tab):
             if role == "tab":
                 tab.page.get_by_role("tab").first.click()
             tab.escape()
-        for opened in tab.main.locator("summary:visible").all():
+        for opened in tab.main.locator("[data-testid=stExpander] summary").all():
             opened.click()
         run_again()
         assert tab.main.inner_text() == text, page

@@ -31,3 +31,9 @@ def test_tables_and_projects_open_by_name(course):
 def test_no_link_reaches_anything_else(course, name):
     with pytest.raises(InputError):
         from_query({"file": name.format(course.parent)})
+
+
+def test_a_bad_file_is_not_blamed_on_the_link(course):
+    (course / "broken.csv").write_text("hello")
+    with pytest.raises(InputError, match=r"broken\.csv"):
+        from_query({"file": "broken.csv"})

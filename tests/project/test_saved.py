@@ -90,6 +90,15 @@ def test_a_version_1_file_with_a_learned_model_opens_whole():
     assert to_csv(project.classify().table) == file.with_suffix(".csv").read_bytes()
 
 
+def test_a_version_2_file_of_numbers_opens_whole():
+    project = Project.open(file := VERSION_1.with_stem("version_2"))
+    assert (project.dataset.task, project.dataset.label, project.settings.clip) == ("numbers", "body_mass_g", (0, 220))
+    choices = project.files.choices
+    assert (choices.where, choices.types) == (("island != Torgersen",), {"year": "category"})
+    assert project.margins() == project.fitted.margins and project.fitted.score["r2"] > 0.7
+    assert to_csv(project.predict().table) == file.with_suffix(".csv").read_bytes()
+
+
 def test_all_that_was_chosen_comes_back_and_can_be_changed():
     project = Project.open(PENGUINS, k="auto", ignore="sex", folds="holdout", edits=[("relabel", 1, [0], [])])
     project = project.tune(ks=range(1, 9), metrics=["manhattan", "cosine"])

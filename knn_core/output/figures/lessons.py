@@ -51,10 +51,11 @@ def errors_against_k(curves: ErrorCurves, k: int, of_classes: bool, straight: bo
     ks, spelled = curves.ks, ".1%" if of_classes else ".3~g"
     each: dict[str, Any] = {"type": "scatter", "mode": "lines+markers", "x": 1 / ks, "customdata": ks.tolist()}
     each |= {"marker": {"size": 4}, "hovertemplate": f"K = %{{customdata}}: %{{y:{spelled}}}<extra></extra>"}
+    odd = slice(None, None, 1 + of_classes)  # at an even K, a training row wins every draw by its own vote
+    own = each | {"x": 1 / ks[odd], "customdata": ks[odd].tolist(), "y": curves.training[odd]}
     traces = [
         each | {"y": curves.fresh, "name": "on fresh rows", "line": {"color": SETTING_COLOURS[0], "width": 2.5}},
-        each
-        | {"y": curves.training, "name": "on its training rows", "line": {"color": SETTING_COLOURS[1], "width": 1.5}},
+        own | {"name": "on its training rows", "line": {"color": SETTING_COLOURS[1], "width": 1.5}},
     ]
     levels = [("Bayes error" if of_classes else "the truth", curves.least, NEUTRAL)]
     levels += [("a straight line", curves.straight, SETTING_COLOURS[2])] if straight and curves.straight else []

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from knn_core.data.dataset import Dataset
+from knn_core.support.wording import shortened, told_apart
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -54,10 +55,16 @@ def mark(dataset: Dataset, answer: Any) -> tuple[str, str]:
     return LEVEL_COLOURS[styles_of(dataset, answer)], SHAPES["circle"]
 
 
+def short_classes(classes: tuple[str, ...]) -> list[str]:
+    return told_apart(classes, 26)
+
+
 def chip(dataset: Dataset, answer: Any) -> str:
     """A class or a number as HTML, behind its mark."""
     ink, glyph = mark(dataset, answer)
-    text = html.escape(dataset.spelled(answer, 6)[:80])
+    text = html.escape(
+        short_classes(dataset.classes)[answer] if dataset.targets is None else dataset.spelled(answer, 6)
+    )
     return f'<span class="class"><i style="color:{ink}">{glyph}</i><bdi>{text}</bdi></span>'
 
 
@@ -71,15 +78,13 @@ def shape(label: int) -> str:
 
 def literal(text: Any, longest: int = 40) -> str:
     """A user's text as Plotly shows it unchanged: it would read tags, `%{...}` and `$...$`."""
-    text = str(text)
-    text = text if len(text) <= longest else text[: longest - 1] + "…"
-    return html.escape(text, quote=False).replace("$", "&#36;").replace("%{", "&#37;{")
+    return html.escape(shortened(str(text), longest), quote=False).replace("$", "&#36;").replace("%{", "&#37;{")
 
 
 def named_axis(names: Sequence[Any], longest: int = 28, every: int = 0, **more: Any) -> dict[str, Any]:
     """An axis with a name at 0, 1, 2, ... Plotly would treat names such as 2 and 4 as numbers."""
     places = list(range(0, len(names), every or max(0, len(names) - 1) // 40 + 1))
-    ticks = [literal(names[place], longest) for place in places]
+    ticks = [literal(name, longest) for name in told_apart([names[place] for place in places], longest)]
     return {"tickvals": places, "ticktext": ticks, "showgrid": False, "zeroline": False, "automargin": True, **more}
 
 

@@ -18,8 +18,8 @@ def show() -> None:
     )
     live(**SCENE)
     try_and_ask(
-        "Draw a 1 on the pad, then add a stroke to make it a 7, and watch the neighbours change. Now draw a digit "
-        "that leans far over.",
+        "Draw a 1 that leans a little to the right, then add a bar to make it a 7, and watch the neighbours change. "
+        "Can you draw a digit that you can read, and KNN cannot?",
         f"A picture is a point with one feature for each pixel, here {pixels} that vary, and two pictures are near "
         f"when their ink lies in the same places. That gets {percent(DIGITS.evaluate().scores['accuracy'], 0)} of "
         "held-out digits right, because all are centred and of one size, as your drawing is made to be. Photographs "

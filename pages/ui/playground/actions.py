@@ -24,7 +24,7 @@ def after(board: Board, action: Any, aspect: float = Screen.aspect) -> Board:
         case {"kind": "edit", "edit": [_, _, [*_], _] as edit, "stroke": stroke}:
             edited = board.but(edits=(*(edits[:-1] if stroke == board.stroke else edits), edit_from(edit)))
             # The plot must not shift under the pointer as the data grows, and a link must hold all that it showed.
-            return replace(edited.showing(window=board.shown(view.window or board.home(), aspect)), stroke=stroke)
+            return replace(edited.showing(window=board.shown(board.window(aspect), aspect)), stroke=stroke)
         case {"kind": "release"}:
             return replace(board, stroke=None)
         case {"kind": "resize" | "resend"}:  # these only ask for a new frame
@@ -35,7 +35,7 @@ def after(board: Board, action: Any, aspect: float = Screen.aspect) -> Board:
             lines = [np.clip(numbers_from(stroke)[: len(stroke) // 2 * 2], 0, 100).tolist() for stroke in strokes]
             if sum(map(len, lines)) <= MAX_EDITED_POINTS:
                 drawn = board.project.settings.transformed(pictures.drawn(lines)[None], board.dataset)[0]
-                return board.showing(point=tuple(drawn.tolist()), row=None)
+                return replace(board.showing(point=(point := tuple(drawn.tolist())), row=None), drawing=point)
         case {"kind": "working", "on": bool(on)}:
             return board.showing(working=on, hidden=view.hidden and not on)
         case {"kind": "set", "k": int(k), "side": 1} if view.rival:

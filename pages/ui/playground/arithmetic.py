@@ -15,7 +15,7 @@ def show_working(board: Board, side: int = 0) -> None:
         st.caption("There is no answer to show the working for yet.")
         return
     steps, ranking = iter(range(1, 5)), working.ranking(answer)
-    left, right = st.columns([3, 2], gap="large")
+    left, right, last = st.columns([4, 4, 3], gap="medium")
     with left:
         if scaling := working.scaling(answer, board.values):
             st.subheader(f"{next(steps)}. Scale")
@@ -41,11 +41,12 @@ def show_working(board: Board, side: int = 0) -> None:
         small_table(ranking)
         if seats := working.seats_sentence(answer):
             st.markdown(plain(seats))
+    with last:
         if board.dataset.targets is None:
             st.subheader(f"{next(steps)}. Vote")
             st.markdown("  \n".join(plain(line) for line in working.vote_lines(answer)))
+        else:
+            st.subheader(f"{next(steps)}. Average")
+            st.latex(working.mean_formula(answer), width="content")
         if other := working.other_rule_sentence(answer):
             st.info(plain(other))
-    if board.dataset.targets is not None:
-        st.subheader(f"{next(steps)}. Average")
-        st.latex(working.mean_formula(answer), width="content")

@@ -9,7 +9,7 @@ import numpy as np
 
 from knn_core.analysis.model import Model, usable
 from knn_core.analysis.projection import Answer, Projection, typical_row
-from knn_core.analysis.regions import Window, fitted
+from knn_core.analysis.regions import Window, fitted, holds, window_around
 from knn_core.analysis.settings import Settings
 from knn_core.data.dataset import Dataset
 from knn_core.data.generators import GENERATORS, Recipe
@@ -35,6 +35,7 @@ class Board:
     slice: object = field(default_factory=object)  # stays the same while the point only slides along the plot
     stroke: float | None = None  # the gesture that is still making the last edit
     memo: Memo = field(default_factory=Memo)
+    drawing: object = None  # the point, as it was when it came from the pad
 
     @classmethod
     def of(cls, data: str, **options: Any) -> "Board":
@@ -172,6 +173,26 @@ class Board:
     def home(self, side: int = MAIN) -> Window:
         """The window that holds all the points."""
         return self.projection(side).window if len(self.training) else _BLANK_WINDOW
+
+    def window(self, aspect: float, side: int = MAIN) -> Window:
+        """What must be in view: the zoom, or else all the points and the star."""
+        home, main = self.home(side), self.project.settings
+        if not len(self.training):
+            return self.view.window or home
+        plane = self.projection(side).plane
+        if self.view.window and (plane.features or self.side(side).settings.scale == main.scale):
+            return self.view.window
+        if holds(self.shown(home, aspect, side), star := self.star(side)):
+            return home
+        return window_around(np.vstack([np.reshape(home, (2, 2)).T, star]), plane.units)
+
+    def star(self, side: int = MAIN) -> Floats:
+        """Where the new point is drawn."""
+        projection, answer = self.projection(side), self.answer(side)
+        place = projection.place_of(self.values, answer.encoded)
+        if projection.is_line:
+            place[1] = np.mean(self.home(side)[2:]) if self.view.hidden or answer.why is None else answer.why.prediction
+        return place
 
     def answer(self, side: int = MAIN) -> Answer:
         projection, settings = self.projection(side), self.settings(side)

@@ -19,7 +19,16 @@ from knn_core.data.generators import Recipe
 from knn_core.distances import METRICS, hamming
 from knn_core.output.figures.boundary import boundary_path
 from knn_core.output.figures.images import map_image, region_image
-from knn_core.output.figures.style import COLOURS, LEVEL_COLOURS, SHAPES, colour, literal, shape, styles_of
+from knn_core.output.figures.style import (
+    COLOURS,
+    LEVEL_COLOURS,
+    SHAPES,
+    colour,
+    literal,
+    shape,
+    short_classes,
+    styles_of,
+)
 from knn_core.support.arrays import Floats
 from knn_core.support.wording import number
 from pages.ui.playground import numbers, panel
@@ -46,6 +55,7 @@ def frame(board: Board, screen: Screen) -> Json:
         "zoomed": view.window is not None,
         "shape": _shape(board),
         "canDraw": bool(board.project.unedited.pictures) and not screen.fixed,
+        "drawn": view.point is not None and view.point is board.drawing,
         "fixed": screen.fixed,
         "presenting": view.presenting,
         "hidden": view.hidden,
@@ -74,21 +84,14 @@ def without_known_parts(whole: Json, sent: dict[Any, int]) -> Json:
 
 def _pane(board: Board, side: int, screen: Screen) -> Json:
     view, projection, answer = board.view, board.projection(side), board.answer(side)
-    plane, star = projection.plane, projection.place_of(board.values, answer.encoded)
-    home = board.home(side)
-    if projection.is_line:
-        star[1] = np.mean(home[2:]) if view.hidden or answer.why is None else answer.why.prediction
-
-    if not regions.holds(board.shown(home, screen.aspect, side), star):
-        home = regions.window_around(np.vstack([np.reshape(home, (2, 2)).T, star]), plane.units)
-    shares_zoom = side == MAIN or plane.features or board.side(RIVAL).settings.scale == board.project.settings.scale
-    window = view.window if view.window and shares_zoom else home
+    plane, star, window = projection.plane, board.star(side), board.window(screen.aspect, side)
     covered = board.shown(window, screen.aspect, side)
     pane = {
         "points": board.memo.get(("points", side), projection, lambda: _points(projection)),
         "window": window,
         "star": star.tolist(),
         "k": answer.model.k,
+        "settings": answer.model.settings.describe() if view.rival else f"K = {answer.model.k}",
         "caption": panel.caption(board, side),
         "panel": panel.panel(board, side, screen),
     }
@@ -122,6 +125,7 @@ def _empty_pane(board: Board) -> Json:
         "window": board.view.window or board.home(),
         "star": np.resize(np.nan_to_num(board.values), 2).tolist() if flat else [0, 0],
         "k": 0,
+        "settings": "",
         "caption": "",
         "panel": panel.NO_ROWS,
     }
@@ -136,8 +140,14 @@ def _legend(dataset: Dataset, labels: Any, titles: tuple[str, ...]) -> Json:
     if dataset.targets is None:
         present = np.bincount(labels, minlength=len(dataset.classes)) > 0
         styles = [
-            {"name": name, "colour": colour(c), "shape": shape(c), "glyph": SHAPES[shape(c)], "used": used}
-            for c, (name, used) in enumerate(zip(dataset.classes, present.tolist(), strict=True))
+            {
+                "name": name,
+                "colour": colour(c),
+                "shape": shape(c),
+                "glyph": SHAPES[shape(c)],
+                "used": used,
+            }
+            for c, (name, used) in enumerate(zip(short_classes(dataset.classes), present.tolist(), strict=True))
         ]
     else:
         styles = [{"colour": ink, "shape": shape(0), "glyph": SHAPES[shape(0)]} for ink in (*LEVEL_COLOURS, COLOURS[0])]

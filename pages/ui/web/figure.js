@@ -17,7 +17,7 @@ export async function saveFigure(pane, format, withStar) {
     URL.revokeObjectURL(image.src);
     file = await new Promise((done) => canvas.toBlob(done));
   }
-  const link = element("a", { href: URL.createObjectURL(file), download: `knn-k${pane.data.k}.${format}` });
+  const link = element("a", { href: URL.createObjectURL(file), download: `knn-k${pane.data.k}${pane.side ? "-second" : ""}.${format}` });
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
@@ -78,7 +78,7 @@ function legendOf(pane, left, width, ink) {
     x += length;
   };
   const { classes, scale } = pane.data.points;
-  add(`K = ${pane.data.k}`, 0);
+  add(pane.data.settings, 0);
   for (const { name, colour, glyph } of classes.filter((each) => each.used)) add(name, 16, Object.assign(shape("text", { fill: colour }), { textContent: glyph }));
   if (scale) {
     add(`${scale.title}: ${scale.low}`, 0);

@@ -25,6 +25,12 @@ export class Pad {
     };
   }
 
+  // Ink that is no longer the new point must not join the next drawing.
+  follow(drawn) {
+    if (this.drawn && !drawn) this.changed([]);
+    this.drawn = drawn;
+  }
+
   placeOf({ clientX, clientY }) {
     const box = this.paper.getBoundingClientRect();
     const shares = [(clientX - box.left) / box.width, (clientY - box.top) / box.height];

@@ -45,6 +45,7 @@ export class Pane {
     const layers = under.filter(([layer]) => layer);
     if (layers.length !== this.layers?.length || layers.some(([layer], i) => layer !== this.layers[i][0])) this.under.replaceChildren(...layers.map(([layer]) => layer));
     [this.data, this.layers, this.region] = [data, layers, images[1]];
+    this.pad.follow(this.app.frame.drawn);
     this.pad.root.hidden = !this.app.frame.canDraw || this.side > 0;
     this.caption.textContent = data.caption;
     this.paint();

@@ -61,6 +61,7 @@ class App {
 
   // These work wherever the focus is, unless it is in a field or a menu that has its own use for them.
   shortcut(event) {
+    if (event.key === "Escape") this.toolbar.saving.open = false;
     if (!this.frame?.full || event.target.closest("input:not([type=range], [type=checkbox]), textarea, [role=dialog]")) return;
     if (event.key === "Escape" && this.frame.presenting) this.send({ kind: "present", on: false });
     if (event.key === "z" && (event.ctrlKey || event.metaKey)) {

@@ -27,7 +27,7 @@ export function keepAddress(query) {
 // Another page or lesson starts at its top, and not under the menu that a phone opens over it.
 function arrive() {
   document.querySelector('[data-testid="stMain"]')?.scrollTo(0, 0);
-  document.querySelector('[data-testid="stSidebar"][aria-expanded="true"] [data-testid="stSidebarCollapseButton"] button')?.click();
+  document.querySelector('[data-testid="stSidebar"]:is([aria-expanded="true"], [data-collapsed="false"]) [data-testid="stSidebarCollapseButton"] button')?.click();
 }
 
 export function show({ data, setStateValue }) {
@@ -50,7 +50,6 @@ new MutationObserver(() => {
   connection.dispatchEvent(new Event("change"));
 }).observe(app, { attributeFilter: ["data-test-connection-state"] });
 
-// Plotly selects the point that was last hovered over, which for a finger is that of the tap before.
-document.addEventListener("pointerdown", ({ pointerType, target, clientX, clientY }) => {
-  if (pointerType === "touch" && target.matches?.(".nsewdrag")) target.dispatchEvent(new MouseEvent("mousemove", { clientX, clientY, bubbles: true }));
-}, true);
+// Plotly takes a touch for a drag, so the page would not scroll, and selects the point of the tap before. Without the
+// touch, the browser scrolls, and passes a tap on as a move and a click of the mouse.
+document.addEventListener("touchstart", (event) => event.target.matches?.(".nsewdrag") && event.stopPropagation(), true);
