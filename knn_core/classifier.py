@@ -14,7 +14,7 @@ from knn_core.engine.estimator import Estimator
 from knn_core.engine.settle import Neighbours
 from knn_core.engine.tally import NO_BITS, Tally, Votes
 from knn_core.support.arrays import Floats, Ints
-from knn_core.support.inputs import as_classes, as_ks, as_rows, column_names
+from knn_core.support.inputs import as_classes, as_ks, as_rows, as_weights, column_names
 from knn_core.voting import WEIGHTINGS, count, seats_of, winner
 
 
@@ -69,24 +69,24 @@ class KNNClassifier(Estimator):
         """What a vote for each class counts."""
         return 1 / self.class_sizes_ if self.balance else np.ones(len(self.classes_))
 
-    def predict(self, Q: Any) -> NDArray[Any]:
-        winners = self.vote(Q).winners[:, 0]
+    def predict(self, X: Any) -> NDArray[Any]:
+        winners = self.vote(X).winners[:, 0]
         return self.classes_[winners]
 
-    def predict_proba(self, Q: Any) -> Floats:
+    def predict_proba(self, X: Any) -> Floats:
         """Each class's share of the vote, of shape (queries, classes), in the order of `classes_`."""
-        return self.vote(Q).shares
+        return self.vote(X).shares
 
-    def score(self, Q: Any, z: Any) -> float:
-        """The share of queries whose prediction is the label in `z`."""
-        predicted = self.predict(Q)
-        classes, truth = as_classes(z, len(predicted))
-        return float(np.mean(predicted == classes[truth]))
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of queries whose prediction is the label in `y`."""
+        predicted = self.predict(X)
+        classes, truth = as_classes(y, len(predicted))
+        return float(np.average(predicted == classes[truth], weights=as_weights(sample_weight, len(truth))))
 
-    def vote(self, Q: Any, ks: Any = None) -> Votes:
+    def vote(self, X: Any, ks: Any = None) -> Votes:
         """The whole vote, at each of `ks` (by default just K), from a single search."""
         sizes = as_ks([self.k] if ks is None else ks)
-        return Votes(*self.search(Q, int(sizes.max()), lambda found: self.tally(found, sizes)))
+        return Votes(*self.search(X, int(sizes.max()), lambda found: self.tally(found, sizes)))
 
     def tally(self, found: Neighbours, ks: Ints, weights: str | None = None, bits: Ints = NO_BITS) -> Votes:
         """Let neighbours that were already found vote, by this weighting or else by the classifier's own."""
@@ -94,6 +94,8 @@ class KNNClassifier(Estimator):
         return self._tally.vote(found, votes, ks, self.class_weights(), self.ties == "fair", bits)
 
     def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import ClassifierTags, Tags, TargetTags  # only scikit-learn itself calls this
+        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags  # only scikit-learn itself calls this
 
-        return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())
+        return Tags(
+            "classifier", TargetTags(required=True), classifier_tags=ClassifierTags(), input_tags=InputTags(sparse=True)
+        )

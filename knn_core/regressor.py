@@ -12,7 +12,7 @@ from knn_core.engine.averaging import Averager, Means
 from knn_core.engine.estimator import Estimator
 from knn_core.engine.settle import Neighbours
 from knn_core.support.arrays import Floats, Ints
-from knn_core.support.inputs import as_ks, as_numbers, as_rows, column_names
+from knn_core.support.inputs import as_ks, as_numbers, as_rows, as_weights, column_names
 from knn_core.voting import WEIGHTINGS, seats_of
 
 
@@ -50,20 +50,22 @@ class KNNRegressor(Estimator):
         weights /= weights.sum()
         return Average(rows, distances, labels, seats, weights, float(weights @ labels))
 
-    def predict(self, Q: Any) -> Floats:
-        return self.vote(Q).answers[:, 0]
+    def predict(self, X: Any) -> Floats:
+        return self.vote(X).answers[:, 0]
 
-    def score(self, Q: Any, z: Any) -> float:
-        """R²: 1 if every prediction is the value in `z`, and 0 if they are no better than the mean of `z`."""
-        predicted = self.predict(Q)
-        truth = as_numbers(z, len(predicted))
-        missed, spread = np.hypot.reduce(truth - predicted, initial=0), np.hypot.reduce(truth - truth.mean(), initial=0)
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R²: 1 if every prediction is the value in `y`, and 0 if they are no better than the mean of `y`."""
+        predicted = self.predict(X)
+        truth = as_numbers(y, len(predicted))
+        weights = as_weights(sample_weight, len(truth))
+        guesses = (predicted, np.average(truth, weights=weights))
+        missed, spread = (np.hypot.reduce(np.sqrt(weights) * (truth - guess), initial=0) for guess in guesses)
         return float(1 - (missed / spread) ** 2 if spread else missed == 0)
 
-    def vote(self, Q: Any, ks: Any = None) -> Means:
+    def vote(self, X: Any, ks: Any = None) -> Means:
         """The mean at each of `ks` (by default just K), from a single search."""
         sizes = as_ks([self.k] if ks is None else ks)
-        return Means(*self.search(Q, int(sizes.max()), lambda found: self.tally(found, sizes)))
+        return Means(*self.search(X, int(sizes.max()), lambda found: self.tally(found, sizes)))
 
     def tally(self, found: Neighbours, ks: Ints, weights: str | None = None) -> Means:
         """Average neighbours that were already found, by this weighting or else by the regressor's own."""
@@ -71,6 +73,8 @@ class KNNRegressor(Estimator):
         return self._averager.average(found, counted, ks, self.ties == "fair")
 
     def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import RegressorTags, Tags, TargetTags  # only scikit-learn itself calls this
+        from sklearn.utils import InputTags, RegressorTags, Tags, TargetTags  # only scikit-learn itself calls this
 
-        return Tags("regressor", TargetTags(required=True), regressor_tags=RegressorTags())
+        return Tags(
+            "regressor", TargetTags(required=True), regressor_tags=RegressorTags(), input_tags=InputTags(sparse=True)
+        )

@@ -202,7 +202,7 @@ def _predict(job: Callable[[Project], Classification], as_json: bool, output: st
     if as_json:
         printing.say_json(printing.records(result.table))
     elif output is None:
-        click.echo(export.to_csv(result.table), nl=False)
+        printing.say_csv(export.to_csv(result.table))
 
 
 @commands.command()

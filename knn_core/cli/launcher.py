@@ -51,7 +51,7 @@ def launch(
     from streamlit.web import cli
 
     runpy.run_path(str(app_script().with_name("pages") / "ui" / "internals.py"))["before_serving"]()
-    threading.Thread(target=_announce, args=(host, port, browser), daemon=True).start()
+    threading.Thread(target=_announce, args=(host, port, browser, names), daemon=True).start()
     cli.main(["run", str(app_script()), *server_flags(host, port, names)], prog_name="knn-lab")
 
 
@@ -65,7 +65,7 @@ def _free_port(host: str, ports: Sequence[int]) -> int:
     raise InputError(f"Cannot listen on {host}, port {ports[0]}: {problem}. Choose another with --port or --host.")
 
 
-def _announce(host: str, port: int, browser: bool) -> None:
+def _announce(host: str, port: int, browser: bool, names: Sequence[str]) -> None:
     local = "localhost" if host in EVERYWHERE else host
     while True:
         try:
@@ -76,7 +76,8 @@ def _announce(host: str, port: int, browser: bool) -> None:
     url = f"http://{f'[{local}]' if ':' in local else local}:{port}"
     print(f"KNN Lab is running at {url}  (Ctrl+C stops it)", flush=True)
     if host in EVERYWHERE:
-        print(f"Others on this network can open http://{socket.gethostname()}:{port}. There is no sign-in.", flush=True)
+        name = names[0] if names else socket.gethostname()
+        print(f"Others on this network can open http://{name}:{port}. There is no sign-in.", flush=True)
     if browser:
         webbrowser.open(url)
     KNNClassifier(k=1).fit([[0], [1]], [0, 1]).predict([[0]])  # compile while the browser starts

@@ -1,6 +1,7 @@
 """What the commands print: results on standard output, notes and progress on standard error."""
 
 import json
+import os
 import re
 import sys
 import time
@@ -20,6 +21,7 @@ from knn_core.project.comparison import Comparison
 from knn_core.project.evaluation import Evaluation
 from knn_core.project.project import Project
 from knn_core.support import progress
+from knn_core.support.errors import InputError
 from knn_core.support.wording import listed, number
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a file's text must not steer the terminal
@@ -27,7 +29,25 @@ _MOST_CLASSES = 20  # in a printed confusion matrix
 
 
 def say(text: str, err: bool = False) -> None:
-    click.echo(_CONTROL.sub("\ufffd", text), err=err)
+    _write(_CONTROL.sub("\ufffd", text) + "\n", err)
+
+
+def say_csv(data: bytes) -> None:
+    """A file or a pipe gets the cells as they are."""
+    if sys.stdout.isatty():
+        say(data.decode().replace("\r\n", "\n").removesuffix("\n"))
+    else:
+        _write(data)
+
+
+def _write(output: str | bytes, err: bool = False) -> None:
+    try:
+        click.echo(output, nl=False, err=err)
+    except BrokenPipeError:
+        raise  # the reader has seen enough, and click ends quietly
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2 if err else 1)  # or Python would try again as it exits
+        raise InputError(f"The output cannot be written: {error.strerror}.") from None
 
 
 def say_notes(notes: Iterable[object]) -> None:
@@ -36,7 +56,7 @@ def say_notes(notes: Iterable[object]) -> None:
 
 
 def say_json(value: Any) -> None:
-    click.echo(json.dumps(value, indent=2))
+    say(json.dumps(value, indent=2))
 
 
 def records(table: pd.DataFrame) -> Any:

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,14 +26,24 @@ def kernel(function: F) -> F:
     """Compile a function that Python calls, and keep the machine code on disk."""
     # numba only notices edits to the function's own file; the name makes it notice edits to its helpers.
     function.__qualname__ += f"_{_VERSION:08x}"
-    compiled = njit(cache=True, **_OPTIONS)(function)
+    try:
+        compiled = njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # there is nowhere to write, so it is compiled in every run
+        return njit(**_OPTIONS)(function)
     if cache := getattr(compiled, "_cache", None):
         # Before reading machine code, numba imports its whole compiler, and SciPy: a third of a short command's time.
         def load(signature: Any, context: Any) -> Any:
-            with cache._guard_against_spurious_io_errors():
+            with suppress(Exception):  # a damaged pickle can raise anything
                 return cache._load_overload(signature, context)
+            with suppress(OSError):
+                cache.flush()
+            return None
 
-        cache.load_overload = load
+        def save(signature: Any, result: Any) -> None:
+            with suppress(Exception):  # the cache only saves time
+                cache._save_overload(signature, result)
+
+        cache.load_overload, cache.save_overload = load, save
     return compiled
 
 

@@ -35,9 +35,9 @@ class Estimator:
         self._index = Index(self.space_.place(rows.copy() if rows.nbytes < 2**24 else rows), self.space_.measure)
         return self._index.copies
 
-    def kneighbors(self, Q: Any, k: int | None = None) -> tuple[Floats, Ints]:
+    def kneighbors(self, X: Any, k: int | None = None) -> tuple[Floats, Ints]:
         """Distances and training rows, each of shape (queries, k), nearest first."""
-        distances, rows = self.search(Q, self.k if k is None else k)
+        distances, rows = self.search(X, self.k if k is None else k)
         return distances, rows
 
     def nearest(self, q: Any) -> tuple[Floats, Ints]:
@@ -83,6 +83,12 @@ class Estimator:
             )
 
     # scikit-learn's Pipeline, clone and GridSearchCV need these.
+
+    @property
+    def feature_names_in_(self) -> Any:
+        if not (self.columns_ and all(isinstance(name, str) for name in self.columns_)):
+            raise AttributeError("It was fitted without names for its features.")
+        return np.array(self.columns_, dtype=object)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {setting.name: getattr(self, setting.name) for setting in fields(self)}

@@ -8,13 +8,15 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, config
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, overload, register_model
 
 # A tile of running sums must fit in the registers.
-LANES = 32 if binding.get_host_cpu_features().get("avx512f") else 8
+_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES  # those that numba targets
+LANES = 32 if "+avx512f" in _FEATURES.split(",") else 8
 TILE = 8
 
 _INT = ir.IntType(32)

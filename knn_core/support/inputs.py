@@ -16,6 +16,23 @@ def column_names(table: Any) -> list[Any] | None:
     return list(table.columns) if hasattr(table, "columns") else None
 
 
+def _floats(given: Any) -> Floats:
+    """NumPy alone would read what is under a mask, drop an imaginary part, and make NaT a number."""
+    array = np.asanyarray(given)
+    if array.dtype.kind == "c":
+        raise ValueError("Complex data not supported")
+    missing = np.ma.getmask(array) | (np.isnat(np.asarray(array)) if array.dtype.kind in "mM" else False)
+    floats = np.asarray(array, dtype=np.float64, order="C")
+    return np.where(missing, np.nan, floats) if np.any(missing) else floats
+
+
+def as_weights(weights: Any, rows: int) -> Floats:
+    values = np.ones(rows) if weights is None else as_numbers(weights, rows)
+    if values.min() < 0 or not values.any():
+        raise InputError("sample_weight cannot be negative, or all zero.")
+    return values
+
+
 def as_rows(table: Any, names: list[Any] | None = None, width: int | None = None) -> Floats:
     """A (rows, features) array of finite numbers. A DataFrame's columns are picked by `names`."""
     given = column_names(table)
@@ -24,7 +41,7 @@ def as_rows(table: Any, names: list[Any] | None = None, width: int | None = None
             raise InputError(f"These columns are missing: {', '.join(sorted(map(str, missing))[:10])}.")
         table = table[names]
     try:
-        rows = np.ascontiguousarray(table, dtype=np.float64)
+        rows = _floats(table.toarray() if hasattr(table, "toarray") else table)
     except (TypeError, ValueError) as error:
         raise InputError(f"Features must be numbers, with the same count in every row ({error}).") from None
     if rows.ndim != 2 or rows.shape[1] == 0:
@@ -45,6 +62,8 @@ def as_rows(table: Any, names: list[Any] | None = None, width: int | None = None
 def as_classes(labels: Any, rows: int) -> tuple[NDArray[Any], Ints]:
     """The sorted classes, and each label's position among them."""
     values = np.asarray(labels)
+    if np.ma.is_masked(labels):
+        raise InputError(f"Row {np.ma.getmaskarray(labels).argmax()} (counting from 0) has no label.")
     if values.dtype.kind == "U" and isinstance(labels, list | tuple) and not all(isinstance(v, str) for v in labels):
         values = np.array(labels, dtype=object)  # NumPy would turn the 1 in [1, "a"] into "1"
     _check_one_each(values, rows)
@@ -66,7 +85,7 @@ def as_classes(labels: Any, rows: int) -> tuple[NDArray[Any], Ints]:
 
 def as_numbers(labels: Any, rows: int) -> Floats:
     try:
-        values = np.array(labels, dtype=np.float64)
+        values = _floats(labels).copy()
     except (TypeError, ValueError) as error:
         raise InputError(f"The labels of a regressor must be numbers ({error}).") from None
     _check_one_each(values, rows)

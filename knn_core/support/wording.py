@@ -1,7 +1,6 @@
 """Numbers and lists as people read them."""
 
 from collections.abc import Iterable, Sequence
-from os.path import commonprefix
 from typing import Any
 
 from numpy.typing import NDArray
@@ -45,11 +44,17 @@ def shortened(text: str, longest: int) -> str:
     return text if len(text) <= longest else f"{text[: (longest - 1) // 2]}…{text[-(longest // 2) :]}"
 
 
+def _shared_words(texts: list[str]) -> int:
+    """The length of the whole words that all begin with."""
+    differing = (place for place, letters in enumerate(zip(*texts, strict=False)) if len(set(letters)) > 1)
+    return texts[0].rfind(" ", 0, next(differing, min(map(len, texts)))) + 1
+
+
 def told_apart(names: Sequence[Any], longest: int) -> list[str]:
     """Short names. If any is too long, the words that all begin or end with go first."""
     texts = list(map(str, names))
     if len(texts) > 1 and max(map(len, texts)) > longest:
-        start = commonprefix(texts).rfind(" ") + 1
-        end = commonprefix([text[start:][::-1] for text in texts]).rfind(" ") + 1
+        start = _shared_words(texts)
+        end = _shared_words([text[start:][::-1] for text in texts])
         texts = ["…" * bool(start) + text[start : len(text) - end] + "…" * bool(end) for text in texts]
     return [shortened(text, longest) for text in texts]

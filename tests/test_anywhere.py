@@ -1,0 +1,66 @@
+"""Machines and outputs that are not as they should be."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import ROOT
+
+COMMAND = [sys.executable, "-m", "knn_core"]
+KERNEL = "from knn_core.engine.compiled import kernel\n\n@kernel\ndef twice(x):\n    return 2 * x\n\nprint(twice(21))\n"
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's devices and limits")
+
+
+@pytest.fixture
+def classify(tmp_path):
+    rows = "".join(f"{n % 17}.5,\x1b[31m{'ab'[n % 17 > 8]}\n" for n in range(40))
+    (table := tmp_path / "t.csv").write_text("x,kind\n" + rows + "".join(f"{n}.25,\n" for n in range(200)))
+    return [*COMMAND, "classify", table, "--k", "3"]
+
+
+def test_a_kernel_runs_with_a_damaged_cache_or_nowhere_to_keep_one(tmp_path):
+    (script := tmp_path / "job.py").write_text(KERNEL)
+    environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
+
+    def output(**more):
+        return subprocess.check_output([sys.executable, script], env=environment | {"PYTHONPATH": str(ROOT)} | more)
+
+    assert output().strip() == b"42"
+    (index,) = (cache := tmp_path / "__pycache__").glob("*.nbi")
+    index.write_bytes(index.read_bytes()[:40])
+    assert output().strip() == b"42" and index.stat().st_size > 40
+    shutil.rmtree(cache)
+    cache.write_text("no folder can be made here, even by root")
+    assert output(HOME=str(cache), XDG_CACHE_HOME=str(cache)).strip() == b"42"
+
+
+@on_linux
+def test_a_full_disk_is_one_message(classify):
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(classify, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 2 and done.stderr.endswith("cannot be written: No space left on device.\n")
+
+
+@on_linux
+def test_a_short_write_is_no_success(classify, tmp_path):
+    limited = ["bash", "-c", 'ulimit -f 2; exec "$@"', "-", *classify]
+    with (tmp_path / "out.csv").open("w") as output:
+        done = subprocess.run(
+            limited, stdout=output, stderr=subprocess.PIPE, env=os.environ | {"PYTHONUNBUFFERED": "1"}
+        )
+    assert done.returncode == 2 and b"cannot be written" in done.stderr
+
+
+@on_linux
+def test_a_files_escape_codes_do_not_reach_the_terminal(classify):
+    screen, terminal = os.openpty()
+    with subprocess.Popen(classify, stdout=terminal, stderr=subprocess.DEVNULL) as process:
+        shown = b""
+        while shown.count(b"\n") < 201:
+            shown += os.read(screen, 65536)
+    os.close(screen), os.close(terminal)
+    assert process.returncode == 0 and b"[31m" in shown and b"\x1b" not in shown
