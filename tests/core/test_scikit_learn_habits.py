@@ -4,6 +4,7 @@ import pytest
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
+from sklearn.utils.estimator_checks import check_estimator
 
 from knn_core import KNNClassifier, KNNRegressor
 
@@ -40,3 +41,17 @@ def test_names_and_sample_weights(estimator, score):
 def test_what_is_no_number_is_refused(estimator, rows, labels):
     with pytest.raises(ValueError, match=r"missing|no label|Complex"):
         estimator(1).fit(rows, labels)
+
+
+# docs/python.md gives the reasons.
+WORDING = "n_features_in_after_fitting estimators_empty_data_messages estimators_nan_inf fit2d_1sample fit2d_predict1d"
+OTHERS = "estimators_unfitted dtype_object supervised_y_2d classifiers_train classifiers_regression_target"
+EXCEPTIONS = {f"check_{name}" for name in f"{WORDING} requires_y_none {OTHERS} supervised_y_no_nan".split()}
+
+
+@both
+@pytest.mark.filterwarnings("ignore")
+def test_scikit_learns_own_checks(estimator):
+    results = check_estimator(estimator(), on_fail=None)
+    assert {result["check_name"] for result in results if result["status"] == "failed"} <= EXCEPTIONS
+    assert len(results) > 40
