@@ -186,6 +186,8 @@ def test_the_commands_find_and_compare(tmp_path):
 @pytest.mark.parametrize("name", USABLE)
 def test_awkward_tables_can_be_compared_searched_and_reported(name):
     project = Project.open(source := Source("t.csv", USABLE[name]))
-    project = project.but(find=project.dataset.classes[0])
-    assert compare(project).table["accuracy"].between(0, 1).all() and "Scores" in html_report(project)
-    assert len(openpyxl.load_workbook(io.BytesIO(workbook(project.classify(source)))).worksheets) == 2
+    of_classes = project.dataset.targets is None
+    project = project.but(find=project.dataset.classes[0]) if of_classes else project
+    least, score = (0, "accuracy") if of_classes else (-1e300, "r2")
+    assert compare(project).table[score].between(least, 1).all() and "Scores" in html_report(project)
+    assert len(openpyxl.load_workbook(io.BytesIO(workbook(project.predict(source)))).worksheets) == 2
