@@ -15,6 +15,13 @@ from knn_core.data.generators import Recipe
 
 ROOT = Path(__file__).parents[1]
 TABLES = ROOT.parent / "shared" / "tables"
+GOLUB = [
+    TABLES / "golub_train.csv",
+    "--labels",
+    TABLES / "golub_labels.csv",
+    "--test",
+    TABLES / "golub_independent.csv",
+]
 
 needs_real_tables = pytest.mark.skipif(not TABLES.is_dir(), reason="the real tables are not beside this checkout")
 

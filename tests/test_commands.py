@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from tests.awkward import GOOD, REFUSED, USABLE
-from tests.helpers import TABLES, knn_lab, needs_real_tables
+from tests.helpers import GOLUB, TABLES, knn_lab, needs_real_tables
 
 
 @pytest.fixture
@@ -112,11 +112,4 @@ def test_titanic_needs_no_option_and_no_order(tmp_path):
 @needs_real_tables
 @pytest.mark.parametrize(("genes", "right"), [("50", 29), ("all", 24)])
 def test_golub(genes, right):
-    files = [
-        TABLES / "golub_train.csv",
-        "--labels",
-        TABLES / "golub_labels.csv",
-        "--test",
-        TABLES / "golub_independent.csv",
-    ]
-    assert as_json("evaluate", *files, "--k", 3, "--top-features", genes)["accuracy"] == pytest.approx(right / 34)
+    assert as_json("evaluate", *GOLUB, "--k", 3, "--top-features", genes)["accuracy"] == pytest.approx(right / 34)

@@ -18,7 +18,7 @@ from knn_core.output.methods import methods
 from knn_core.output.script import script
 from knn_core.project.steps import steps
 from knn_core.support.errors import InputError
-from tests.helpers import TABLES, dataset_of, knn_lab, needs_real_tables
+from tests.helpers import GOLUB, dataset_of, knn_lab, needs_real_tables
 from tests.tables.helpers import has_note, lines, zipped
 
 GENES = [f"ENSG{number:011}" for number in range(30)]
@@ -196,13 +196,6 @@ def test_the_methods_paragraph():
 
 @needs_real_tables
 def test_golub_with_a_floor_and_a_ceiling():
-    files = [
-        TABLES / "golub_train.csv",
-        "--labels",
-        TABLES / "golub_labels.csv",
-        "--test",
-        TABLES / "golub_independent.csv",
-    ]
     options = ["--transform", "log2", "--top-features", 50, "--k", 3, "--json"]
-    assert "--clip 100,16000" in knn_lab("evaluate", *files, *options).stderr
-    assert json.loads(knn_lab("evaluate", *files, *options, "--clip", "100,16000").stdout)["accuracy"] == 32 / 34
+    assert "--clip 100,16000" in knn_lab("evaluate", *GOLUB, *options).stderr
+    assert json.loads(knn_lab("evaluate", *GOLUB, *options, "--clip", "100,16000").stdout)["accuracy"] == 32 / 34
