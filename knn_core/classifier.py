@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from knn_core.engine.categories import NO_CATEGORIES, Categories
 from knn_core.engine.estimator import Estimator
 from knn_core.engine.settle import Neighbours
 from knn_core.engine.tally import NO_BITS, Tally, Votes
@@ -38,10 +39,10 @@ class KNNClassifier(Estimator):
 
     balance: bool = False
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, *, categories: Categories = NO_CATEGORIES) -> Self:
         """Remember the training rows `X`, of shape (rows, features), and their labels `y`."""
         classes, labels = as_classes(y, len(rows := as_rows(X)))
-        copies = self.remember(rows, column_names(X))
+        copies = self.remember(rows, column_names(X), categories)
         self.classes_, self.labels_, self.class_sizes_ = classes, labels, np.bincount(labels)
         self._tally = Tally.of(labels, copies)
         return self

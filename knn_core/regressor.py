@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from knn_core.engine.averaging import Averager, Means
+from knn_core.engine.categories import NO_CATEGORIES, Categories
 from knn_core.engine.estimator import Estimator
 from knn_core.engine.settle import Neighbours
 from knn_core.support.arrays import Floats, Ints
@@ -32,10 +33,10 @@ class Average:
 class KNNRegressor(Estimator):
     """Exact K-nearest-neighbours for a label that is a number. It never rescales features."""
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, *, categories: Categories = NO_CATEGORIES) -> Self:
         """Remember the training rows `X`, of shape (rows, features), and their values `y`."""
         labels = as_numbers(y, len(rows := as_rows(X)))
-        copies = self.remember(rows, column_names(X))
+        copies = self.remember(rows, column_names(X), categories)
         self.labels_, self._averager = labels, Averager.of(labels, copies)
         return self
 

@@ -32,7 +32,7 @@ def importance(dataset: Dataset, settings: Settings) -> pd.DataFrame:
         if len(features) > MOST_SHUFFLED_FEATURES:
             features = top_features(dataset, train, MOST_SHUFFLED_FEATURES, settings.ranking)
         for done, feature in enumerate(features):
-            columns = model.preparation.owners == feature
+            columns = model.preparation.columns == feature
             shuffled = np.tile(points, (_SHUFFLES, 1))
             shuffled[:, columns] = np.vstack([random.permutation(points[:, columns]) for _ in range(_SHUFFLES)])
             with progress.step(fold * len(features) + done, folds.count * len(features)):

@@ -24,7 +24,9 @@ from knn_core.support.wording import counted, listed, quoted
 
 
 def prepare(dataset: Dataset, settings: Settings, rows: Ints) -> Preparation:
-    return Preparation(dataset, rows, settings.scale, settings.top_features, settings.ranking, settings.seed)
+    return Preparation(
+        dataset, rows, settings.scale, settings.top_features, settings.ranking, settings.seed, settings.coded
+    )
 
 
 def why_no_neighbours(metric: str, empty: bool) -> str:
@@ -100,7 +102,9 @@ class Model:
         self.rows = rows[self.usable]
         self.points = self.points if self.usable.all() else self.points[self.usable]
         self.k = settings.fitting(len(self.rows)).k or 1
-        self.estimator = settings.estimator(dataset.task, self.k).fit(self.points, dataset.truth[self.rows])
+        self.estimator = settings.estimator(dataset.task, self.k).fit(
+            self.points, dataset.truth[self.rows], categories=self.preparation.categories
+        )
 
     def voting_by(self, settings: Settings) -> "Model":
         """The same fitted model with another K, weighting, tie rule or balance."""

@@ -1,6 +1,8 @@
 """The plane on which points of any number of features are drawn: two of the features, or the two main directions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -24,10 +26,16 @@ class Plane:
     titles: tuple[str, str]
     features: tuple[int, ...]  # the features on the axes; none for PCA
     whole: bool = False  # whether the plane is the whole space
-    free: bool = True  # whether every place on the plane is a possible row; with categories it is not
+    of_codes: Callable[[Floats], Floats] | None = None  # how far their categories move points, if they do
+
+    @property
+    def free(self) -> bool:
+        """Whether every place on the plane is a possible row."""
+        return self.of_codes is None
 
     def project(self, points: Floats) -> Floats:
-        return points @ self.directions.T * self.units + self.origin
+        places = points @ self.directions.T * self.units + self.origin
+        return places + self.of_codes(np.atleast_2d(points)).reshape(places.shape) if self.of_codes else places
 
     def shift(self, point: Floats, places: Floats) -> Floats:
         """Copies of `point`, each slid along the plane until it is drawn at one of `places`."""
@@ -53,7 +61,7 @@ def choose_plane(model: Model, encoded: Floats, axes: tuple[int, ...] | None) ->
 
 
 def _pair(model: Model, features: list[int]) -> Plane:
-    preparation, width = model.preparation, len(model.preparation.owners)
+    preparation, width = model.preparation, len(model.preparation.columns)
     columns = np.searchsorted(preparation.numeric, features)
     directions = np.zeros((2, width))
     directions[np.arange(len(columns)), columns] = 1
@@ -67,7 +75,8 @@ def _principal(model: Model, encoded: Floats) -> Plane:
     numeric, width = len(model.preparation.numeric), len(model.preparation.owners)
     used = numeric if numeric >= 2 else width  # sliding a point must not leave it between two categories
     rows = stratified_sample(model.dataset, max(50, min(5_000, _PCA_CELLS // used)), rows=model.rows)
-    sample = encoded[np.searchsorted(model.rows, rows), :used]
+    sample, flags = encoded[np.searchsorted(model.rows, rows)], model.preparation.flags
+    sample = sample[:, :used] if used == numeric else flags.spelled_out(sample)
     centre = sample.mean(axis=0)
     sample = sample - centre
     sample /= np.abs(sample).max() or 1.0
@@ -79,7 +88,9 @@ def _principal(model: Model, encoded: Floats) -> Plane:
     variances, turns = np.linalg.eigh((sample @ basis).T @ (sample @ basis))
     leading = (basis @ turns[:, ::-1][:, :2]).T
     leading *= np.sign(leading[np.arange(len(leading)), np.abs(leading).argmax(axis=1)])[:, None]
-    directions = np.pad(leading, ((0, 2 - len(leading)), (0, width - used)))
+    leading = np.pad(leading, ((0, 2 - len(leading)), (0, 0)))
+    directions = np.pad(leading[:, :numeric], ((0, 0), (0, len(flags.sizes))))
+    of_codes = None if used == numeric else partial(flags.sum_of, table=leading[:, numeric:].T)
     shares = np.pad(variances[::-1], (0, 1)).clip(0) / (np.sum(sample**2) or 1.0)
     across, up = (f"PC{axis + 1} ({percent(shares[axis], 0)} of the spread)" for axis in range(2))
-    return Plane(directions, np.ones(2), -directions[:, :used] @ centre, (across, up), (), free=used == numeric)
+    return Plane(directions, np.ones(2), -leading @ centre, (across, up), (), of_codes=of_codes)

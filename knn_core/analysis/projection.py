@@ -59,7 +59,7 @@ class Answer:
     """What a model says about the new point. Rows count within `model.rows`."""
 
     model: Model
-    encoded: Floats  # imputed, scaled and one-hot: what is drawn
+    encoded: Floats  # imputed, scaled and coded: what is drawn
     point: Floats  # what is measured
     why: Any  # an Explanation or an Average; None if it has no neighbours
     refusal: str = ""  # why the point has no neighbours, if it has none
@@ -81,9 +81,8 @@ class Projection:
 
     def __init__(self, model: Model, axes: tuple[int, ...] | None) -> None:
         self.model, self.dataset = model, model.dataset
-        self.encoded = (
-            model.preparation.encode(self.dataset.values, model.rows)[0] if model.preparation.learned else model.points
-        )
+        same = not (model.preparation.learned or len(model.preparation.codes))
+        self.encoded = model.points if same else model.preparation.encode(self.dataset.values, model.rows)[0]
         self.plane = choose_plane(model, self.encoded, axes)
         self.places = self.plane.project(self.encoded)
         self.labels = self.dataset.truth[self.model.rows]
@@ -129,9 +128,11 @@ class Projection:
         """The new point's vote at each K from 1, under each metric."""
         settings, rows = answer.model.settings, len(self.model.rows)
         last = rows if rows <= 100 else min(largest_k(rows), (answer.model.k // 50 + 1) * 50)
-        point, empty, ks = answer.point[None], np.zeros(1, dtype=bool), range(1, last + 1)
-        models = self._every_metric.items()
-        return {name: model.voting_by(settings.but(metric=name)).vote(point, empty, ks) for name, model in models}
+        encoded, empty, ks = answer.encoded[None], np.zeros(1, dtype=bool), range(1, last + 1)
+        return {
+            name: model.voting_by(settings.but(metric=name)).vote(model.preparation.embed(encoded), empty, ks)
+            for name, model in self._every_metric.items()
+        }
 
     def look_nearest(self, answer: Answer) -> int:
         """How many of the true neighbours are also among that many nearest on the screen."""
@@ -154,11 +155,12 @@ class Projection:
     @cached_property
     def _every_metric(self) -> dict[str, Model]:
         own, models, unsuited = self.model, {}, unsuited_metrics(self.dataset)
-        is_cheap = own.points.size <= _EVERY_METRIC_CELLS and not own.settings.is_learned
+        is_cheap = len(own.rows) * len(own.preparation.owners) <= _EVERY_METRIC_CELLS and not own.settings.is_learned
+        shared = None if len(own.preparation.codes) else own.preparation
         for name in METRICS:
             if name == own.settings.metric:
                 models[name] = own
             elif is_cheap and name not in unsuited and own.dataset.targets is None:
                 with suppress(InputError):  # such as correlation, on one feature
-                    models[name] = Model(self.dataset, own.settings.but(metric=name), preparation=own.preparation)
+                    models[name] = Model(self.dataset, own.settings.but(metric=name), preparation=shared)
         return models

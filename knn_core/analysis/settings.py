@@ -10,6 +10,7 @@ from knn_core.data.scaling import SCALINGS
 from knn_core.data.selection import RANKINGS
 from knn_core.data.transforms import TRANSFORMS, Clip, describe_clip, suited_transform, transformed
 from knn_core.distances import METRICS
+from knn_core.engine.space import takes_codes
 from knn_core.support.arrays import Floats
 from knn_core.support.errors import InputError
 from knn_core.support.inputs import as_ks, check_choice, check_clip, check_k, check_p
@@ -77,6 +78,10 @@ class Settings:
     @property
     def preparation(self) -> tuple[Any, ...]:
         return self.scale, self.transform, self.clip, self.top_features, self.ranking, self.seed * self.is_learned
+
+    @property
+    def coded(self) -> bool:
+        return takes_codes(self.metric)
 
     def transformed(self, values: Floats, dataset: Dataset) -> Floats:
         return transformed(values, dataset, self.transform, self.clip)

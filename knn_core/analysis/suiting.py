@@ -8,7 +8,7 @@ _FEWEST_FOR_A_PATTERN = 4
 
 
 def unsuited_metrics(dataset: Dataset) -> dict[str, str]:
-    width, reasons = len(dataset.numeric) + sum(map(len, dataset.categories.values())), {}
+    width, reasons = dataset.spelled_width, {}
     sample = dataset.values[:200, :50]
     if len(sample) < 2 or np.mean(np.diff(np.sort(sample, axis=0), axis=0) == 0) < 0.5:
         reasons["hamming"] = "it only asks whether two values are equal, and here they seldom are"

@@ -21,6 +21,7 @@ from knn_core.data.prepare import Preparation
 from knn_core.distances import METRICS
 from knn_core.engine.index import Reducer
 from knn_core.engine.settle import Neighbours
+from knn_core.engine.space import takes_codes
 from knn_core.engine.tally import NO_BITS
 from knn_core.support import progress
 from knn_core.support.arrays import Flags, Floats, Ints
@@ -117,10 +118,14 @@ def sweep_parts(
     )
     variants = [settings.but(scale=scale, top_features=top, metric=metric) for scale, top, metric in product(*axes)]
 
-    @lru_cache(folds.count if folds.count * dataset.values.size <= _KEPT_CELLS and len(axes[2]) > 1 else 0)
-    def prepared(scale: str, top: int | None, fold: int) -> tuple[Ints, Preparation, Ints, tuple[Floats, Flags]]:
+    @lru_cache(
+        2 * folds.count
+        if 2 * folds.count * dataset.spelled_width * len(dataset) <= _KEPT_CELLS and len(axes[2]) > 1
+        else 0
+    )
+    def prepared(variant: Settings, fold: int) -> tuple[Ints, Preparation, Ints, tuple[Floats, Flags]]:
         train, test = folds.train(fold), folds.test(fold)
-        preparation = prepare(dataset, settings.but(scale=scale, top_features=top), train)
+        preparation = prepare(dataset, variant, train)
         return train, preparation, test[tested[test]], preparation.apply(dataset.values, test[tested[test]])
 
     def fold_counts(variant: Settings) -> Iterator[NDArray[Any]]:
@@ -128,9 +133,10 @@ def sweep_parts(
         if folds.one_row_each and _learns_nothing(dataset, variant) and grid.score != "auc":
             yield _leave_one_out(Model(dataset, variant, folds.rows), voting)
             return
+        alike = variant.but(metric=next(each for each in axes[2] if takes_codes(each) == variant.coded))
         for fold in range(folds.count):
             with progress.step(fold, folds.count):
-                train, preparation, test, points = prepared(variant.scale, variant.top_features, fold)
+                train, preparation, test, points = prepared(alike, fold)
                 counts = _count(model := Model(dataset, variant, train, preparation), test, points, voting)
                 if grid.score == "auc" and len(test):
                     shares.append((dataset.labels[test], _shares(model, points, voting)))

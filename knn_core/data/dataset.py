@@ -114,6 +114,11 @@ class Dataset:
     def numeric(self) -> tuple[str, ...]:
         return tuple(name for name in self.features if name not in self.categories)
 
+    @property
+    def spelled_width(self) -> int:
+        """With a column for each category."""
+        return len(self.numeric) + sum(map(len, self.categories.values()))
+
     @cached_property
     def row_ids(self) -> NDArray[Any]:
         return self.row_serials + 1 if self.ids is None else self.ids

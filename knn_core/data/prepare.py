@@ -1,9 +1,10 @@
-"""From a table's values to points that can be measured: select, impute, scale, one-hot encode.
+"""From a table's values to points that can be measured: select, impute, scale, code the categories.
 
 Everything is learned from the training rows alone.
 """
 
 import hashlib
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from knn_core.data.dataset import Dataset
 from knn_core.data.learning.learned import MOST_CELLS, MOST_ROWS, Learned, in_order_of_content, learn
 from knn_core.data.scaling import SCALINGS
 from knn_core.data.selection import top_features
+from knn_core.engine.categories import NO_CATEGORIES, NO_FLAG, Categories
 from knn_core.support.arrays import Flags, Floats, Ints
 from knn_core.support.errors import InputError
 from knn_core.support.limits import MAX_MAGNITUDE
@@ -37,16 +39,24 @@ def _columns(values: Floats, rows: Ints | None, columns: Ints) -> Floats:
 class Preparation:
     """Learns how to make points from some training rows, and keeps those rows' own `points`.
 
-    A point has a column for each feature in `numeric`, then one for each pair of `categorical` and `codes`.
-    Under learned scaling those `encoded` columns are then bent and weighted, and a column for each blend follows.
+    An `encoded` row has a column for each feature in `numeric`, then a code for each feature in `categorical`.
+    A point is the same, except that learned scaling bends and weights the numbers and puts its blends after them.
+    Unless the points are `coded`, each code is spelled out: as a flag for each pair of `categorical` and `codes`.
     """
 
     FITTED = ("numeric", "medians", "centre", "spread", "categorical", "codes")
 
     def __init__(
-        self, dataset: Dataset, rows: Ints, scale: str, top: int | None = None, ranking: str = "f", seed: int = 0
+        self,
+        dataset: Dataset,
+        rows: Ints,
+        scale: str,
+        top: int | None = None,
+        ranking: str = "f",
+        seed: int = 0,
+        coded: bool = False,
     ) -> None:
-        self._values, self._rows = dataset.values, rows
+        self._values, self._rows, self.coded = dataset.values, rows, coded
         self.learned: Learned | None = None
         learns = SCALINGS[scale].learns
         top = top or (screened(len(rows), len(dataset.features)) if learns else None)
@@ -64,7 +74,7 @@ class Preparation:
         self.centre, spread = SCALINGS[scale].fit(numbers)
         self.spread = np.where(spread > 0, spread, 1.0)
 
-        # One column for each category that the training rows have.
+        # One flag for each category that the training rows have.
         seen = [np.unique(np.fmin(dataset.values[rows, j], _MISSING)) for j in used[is_text]]
         gappy = self.numeric[gaps.any(axis=0) & learns]  # that a number is missing may tell something too
         self.categorical = np.r_[np.repeat(used[is_text], [len(codes) for codes in seen]), gappy].astype(np.int64)
@@ -85,7 +95,7 @@ class Preparation:
         order = order[: np.clip(MOST_CELLS // len(self.owners), 1_000, MOST_ROWS)]
         rows = self._rows[order]
         groups = rows if dataset.groups is None else dataset.groups[rows]
-        flags = self._flags(dataset.values, rows)[0].astype(float)
+        flags = self.flags.spelled_out(self._coded(dataset.values, rows)[0])
         learned = learn(numbers[order], flags, self.categorical, dataset.truth[rows], groups, seed)
         sizes, extra = np.diff(learned.starts), (0, len(self.codes))
         centre, spread = np.pad(self.centre, extra), np.pad(self.spread, extra, constant_values=1)
@@ -93,8 +103,33 @@ class Preparation:
 
     @property
     def owners(self) -> Ints:
-        """The feature behind each encoded column."""
+        """The feature behind each number and each flag."""
         return np.concatenate([self.numeric, self.categorical])
+
+    @property
+    def columns(self) -> Ints:
+        """The feature behind each encoded column."""
+        return np.concatenate([self.numeric, self.categorical[self._firsts]])
+
+    @cached_property
+    def _firsts(self) -> Ints:
+        """Each feature's first flag."""
+        return np.flatnonzero(np.diff(self.categorical, prepend=-1))
+
+    @cached_property
+    def flags(self) -> Categories:
+        return Categories(np.diff(self._firsts, append=len(self.codes)), np.ones(len(self._firsts)))
+
+    @cached_property
+    def _weighted(self) -> Categories:
+        if self.learned is None:
+            return self.flags
+        return self.flags._replace(weights=self.learned.of_flags(len(self.numeric))[self._firsts, 0])
+
+    @property
+    def categories(self) -> Categories:
+        """Those that are codes in a point."""
+        return self._weighted if self.coded else NO_CATEGORIES
 
     def fitted(self) -> dict[str, NDArray[Any]]:
         """All that was learned, from which `restored` makes the same points on any machine."""
@@ -102,9 +137,11 @@ class Preparation:
         return {name: getattr(self, name) for name in self.FITTED} | (self.learned._asdict() if self.learned else {})
 
     @classmethod
-    def restored(cls, dataset: Dataset, fitted: dict[str, NDArray[Any]]) -> "Preparation":
+    def restored(cls, dataset: Dataset, fitted: dict[str, NDArray[Any]], coded: bool) -> "Preparation":
         preparation = cls.__new__(cls)
-        vars(preparation).update({name: fitted[name] for name in cls.FITTED}, _values=dataset.values, _rows=None)
+        vars(preparation).update(
+            {name: fitted[name] for name in cls.FITTED}, _values=dataset.values, _rows=None, coded=coded
+        )
         preparation.learned = Learned(*map(fitted.__getitem__, Learned._fields)) if "knots" in fitted else None
         preparation.points, preparation.empty = preparation.apply(dataset.values)
         return preparation
@@ -115,7 +152,14 @@ class Preparation:
         return self.embed(encoded), empty
 
     def embed(self, encoded: Floats) -> Floats:
-        return encoded if self.learned is None else self.learned.apply(encoded)
+        points, numbers = encoded, len(self.numeric)
+        if learned := self.learned:
+            points = learned.apply(encoded, numbers)
+            if len(self.codes):
+                parts = learned.of_flags(numbers)[:, 1:]
+                points[:, numbers : numbers + learned.blends] += self.flags.sum_of(encoded, parts)
+                points[:, numbers + learned.blends :] = encoded[:, numbers:]
+        return points if self.coded else self._weighted.spelled_out(points)
 
     def encode(self, values: Floats, rows: Ints | None = None) -> tuple[Floats, Flags]:
         numbers = _columns(values, rows, self.numeric)
@@ -142,13 +186,18 @@ class Preparation:
         empty: Any = gaps.all(axis=1) if gaps[:, :1].any() or not gaps.size else np.zeros(len(gaps), dtype=bool)
         if not len(self.codes):
             return numbers, empty
-        flags, all_missing = self._flags(values, rows)
-        return np.hstack([numbers, flags]), empty & all_missing
+        codes, all_missing = self._coded(values, rows)
+        return np.hstack([numbers, codes]), empty & all_missing
 
-    def _flags(self, values: Floats, rows: Ints | None) -> tuple[Flags, Flags]:
-        features, feature_of_code = np.unique(self.categorical, return_inverse=True)
-        codes = np.fmin(_columns(values, rows, features), _MISSING)
-        return codes.take(feature_of_code, axis=1) == self.codes, (codes == _MISSING).all(axis=1)
+    def _coded(self, values: Floats, rows: Ints | None) -> tuple[Floats, Flags]:
+        """Each category's place among its feature's flags, and which rows have none of these features."""
+        features = self.categorical[self._firsts]
+        codes = values.take(features, axis=1) if rows is None else values[np.ix_(rows, features)]
+        all_missing = np.isnan(codes).all(axis=1)
+        for column, seen in zip(codes.T, np.split(self.codes, self._firsts[1:]), strict=False):
+            places = np.searchsorted(seen[:-1], own := np.fmin(column, _MISSING))
+            column[:] = np.where(seen[places] == own, places, NO_FLAG)
+        return codes, all_missing
 
     def importance(self) -> tuple[Ints, Floats]:
         """Under learned scaling, the features in use, those that count most first, and their parts of the whole."""

@@ -39,8 +39,10 @@ def feature_scores(dataset: Dataset, rows: Ints, ranking: str) -> Floats:
     scores = score(dataset.values, rows, labels)
     for column, name in enumerate(dataset.features if dataset.categories else ()):
         if name in dataset.categories:
-            marks = dataset.values[rows, column, None] == np.arange(len(dataset.categories[name]))
-            scores[column] = score(marks.astype(float), np.arange(len(rows)), labels).max(initial=0)
+            codes, count = dataset.values[rows, column, None], len(dataset.categories[name])
+            blocks = np.array_split(np.arange(count), min(count, count * len(rows) // 2**21) or 1)
+            flags = ((codes == block).astype(float) for block in blocks)
+            scores[column] = max(score(each, np.arange(len(rows)), labels).max(initial=0) for each in flags)
     return scores
 
 

@@ -4,6 +4,8 @@ Rows move in whole units (a tile of training rows, a group of queries), so the t
 part `i` of the 2**level parts at a level starts at `boundary(i, level)`.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from knn_core.engine.compiled import helper, kernel
@@ -13,7 +15,12 @@ from knn_core.support.arrays import Floats, Ints
 _SAMPLE = 24  # rows looked at to choose the widest feature
 
 
-def arrange(points: Floats, order: Ints, axes: Ints, unit: int, depth: int) -> None:
+class Axes(NamedTuple):
+    columns: Ints
+    mismatches: Floats  # for a column of codes, how far apart any two are; 0 for one of numbers
+
+
+def arrange(points: Floats, order: Ints, axes: Axes, unit: int, depth: int) -> None:
     """Reorder `order` in place through `depth` halvings, using only the features in `axes`."""
     keys = np.empty(len(order))
     top = min(depth, (THREADS - 1).bit_length())
@@ -29,7 +36,7 @@ def boundary(part: int, level: int, rows: int, unit: int) -> int:
 
 @kernel
 def _halve(
-    points: Floats, order: Ints, keys: Floats, axes: Ints, unit: int, top: int, depth: int, first: int, last: int
+    points: Floats, order: Ints, keys: Floats, axes: Axes, unit: int, top: int, depth: int, first: int, last: int
 ) -> None:
     """Split parts `first` to `last` of level `top` down to level `depth`, depth first to stay in the cache."""
     for leaf in range(first << (depth - top), last << (depth - top)):
@@ -48,16 +55,17 @@ def _halve(
 
 
 @helper
-def _widest(points: Floats, order: Ints, axes: Ints, start: int, stop: int) -> int:
+def _widest(points: Floats, order: Ints, axes: Axes, start: int, stop: int) -> int:
     step = (stop - start) // _SAMPLE + 1
-    best, widest = axes[0], -1.0
-    for axis in axes:
+    best, widest = axes.columns[0], -1.0
+    for a, axis in enumerate(axes.columns):
         mean, count, width = 0.0, 0, 0.0
         for i in range(start, stop, step):
             mean += points[order[i], axis]
             count += 1
         for i in range(start, stop, step):
-            width += abs(points[order[i], axis] - mean / count)
+            gap = abs(points[order[i], axis] - mean / count)
+            width += min(gap, 1.0) * axes.mismatches[a] if axes.mismatches[a] else gap
         if width > widest:
             best, widest = axis, width
     return best

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from knn_core.distances import METRICS
+from knn_core.engine.categories import Categories
 from knn_core.engine.copies import Copies
 from knn_core.engine.index import Index, Reducer, distances_and_rows
 from knn_core.engine.space import Space
@@ -23,14 +24,14 @@ class Estimator:
     weights: str = "uniform"
     ties: str = "fair"
 
-    def remember(self, rows: Floats, columns: list[Any] | None) -> Copies:
+    def remember(self, rows: Floats, columns: list[Any] | None, categories: Categories) -> Copies:
         """Index the training rows, and tell which of them are identical."""
         check_choice("metric", self.metric, METRICS)
         if self.metric == "minkowski":
             check_p(self.p)
         self._check(rows, len(rows))
         self.columns_, self.n_features_in_ = columns, rows.shape[1]
-        self.space_, self._fitted_for = Space(self.metric, self.p, rows), (self.metric, self.p)
+        self.space_, self._fitted_for = Space(self.metric, self.p, rows, categories), (self.metric, self.p)
         # A copy keeps the model safe from later edits to X, but is too dear for a large table.
         self._index = Index(self.space_.place(rows.copy() if rows.nbytes < 2**24 else rows), self.space_.measure)
         return self._index.copies

@@ -34,7 +34,7 @@ class Index:
     def __init__(self, points: Floats, measure: Measure) -> None:
         self.points, self.measure = read_only(points), measure
         firsts, self.copies = find_copies(self.points)
-        self.tree = build_tree(self.points, firsts, measure.formula)
+        self.tree = build_tree(self.points, firsts, measure)
 
     def search(
         self, queries: Floats, k: int, reduce: Reducer = distances_and_rows, grouped: bool = False, width: int = 0
@@ -82,7 +82,7 @@ class Index:
                         results.setdefault(number, np.empty((len(order), *array.shape[1:]), array.dtype))
                     results[number][places] = array
 
-        work = self.tree.rows.size + 500 * k
+        work = len(self.tree.order) * self.points.shape[1] + 500 * k
         balanced = max(_SMALL_WORK // work, len(order) // (4 * THREADS))
         size = (min(balanced, CHUNK_WORK // work, CHUNK_CELLS // (k + width)) // LANES + 1) * LANES
         in_threads(search_chunk, [order[at : at + size] for at in range(0, max(1, len(order)), size)], progress.report)
@@ -93,7 +93,7 @@ class Index:
         """The neighbours of the chosen queries: in one piece, unless very many rows come close to tying."""
         room = 4096 + 16 * LANES * k
         while True:
-            room, shape = min(room, len(self.tree.rows) + 1), (len(chosen), k)
+            room, shape = min(room, len(self.tree.order) + 1), (len(chosen), k)
             distances, rows = np.empty(shape), np.empty(shape, dtype=np.int64)
             tied, tied_from = np.empty(8 * room, dtype=np.int64), np.zeros(len(chosen) + 1, dtype=np.int64)
             found = Neighbours(distances, rows, tied, tied_from, chosen if leave_out else chosen[:0])

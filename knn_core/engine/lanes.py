@@ -6,8 +6,10 @@ registers. Operators broadcast as in NumPy. LLVM maps them to whatever instructi
 
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils, config
@@ -16,12 +18,19 @@ from numba.extending import intrinsic, models, overload, register_model
 
 # A tile of running sums must fit in the registers.
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES  # those that numba targets
-LANES = 32 if "+avx512f" in _FEATURES.split(",") else 8
-TILE = 8
+LANES, TILE = (32, 8) if "+avx512f" in _FEATURES.split(",") else (16, 4)
 
 _INT = ir.IntType(32)
 _ROW = ir.VectorType(ir.FloatType(), LANES)
 _WHOLE_ROW = ir.VectorType(_INT, LANES)
+_HALVES = ir.VectorType(ir.IntType(16), 2 * LANES)
+
+
+def aligned(rows: int, kind: Any = np.float32) -> Any:
+    """An empty array of shape (rows, LANES). A load across two cache lines would cost double."""
+    spare = np.empty(rows * LANES + 16, dtype=kind)
+    skip = -spare.__array_interface__["data"][0] % 64 // spare.itemsize
+    return spare[skip : skip + rows * LANES].reshape(rows, LANES)
 
 
 class _Lanes(types.Type):
@@ -47,10 +56,9 @@ def _rows(context: Any, builder: Any, kind: Any, value: Any, count: int) -> list
     return [_repeat(builder, context.cast(builder, value, kind, types.float32))] * count
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, row: Any, column: Any = None) -> Any:
-    column = row.type(0) if column is None else column
+def _address(context: Any, builder: Any, kind: Any, array: Any, row: Any) -> Any:
     view = context.make_array(kind)(context, builder, array)
-    return cgutils.get_item_pointer(context, builder, kind, view, [row, column])
+    return cgutils.get_item_pointer(context, builder, kind, view, [row, row.type(0)][: kind.ndim])
 
 
 def _vector(builder: Any, address: Any, element: Any) -> Any:
@@ -60,6 +68,10 @@ def _vector(builder: Any, address: Any, element: Any) -> Any:
 def _call(builder: Any, name: str, result: Any, row: Any) -> Any:
     signature = ir.FunctionType(result, [_ROW])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{LANES}f32"), [row])
+
+
+def _larger(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
 
 def _typed(apply: Callable[..., Any], *kinds: Any) -> tuple[Any, Any]:
@@ -81,6 +93,10 @@ def _binary(apply: Callable[..., Any]) -> Any:
     return intrinsic(lambda typing, a, b: _typed(apply, a, b))
 
 
+def _ternary(apply: Callable[..., Any]) -> Any:
+    return intrinsic(lambda typing, a, b, c: _typed(apply, a, b, c))
+
+
 def _define_operator(symbol: Any, instruction: str) -> None:
     operation = _binary(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=["contract"]))
 
@@ -100,12 +116,33 @@ for _symbol, _name in {
 fill = _unary(lambda builder, a: a)
 absolute = _unary(lambda builder, a: _call(builder, "fabs", _ROW, a))
 floor = _unary(lambda builder, a: _call(builder, "floor", _ROW, a))
+root = _unary(lambda builder, a: _call(builder, "sqrt", _ROW, a))
+unless_equal = _ternary(lambda builder, a, b, c: builder.select(builder.fcmp_ordered("==", a, b), _ROW(None), c))
 # A float's bits, read as a whole number, rise with its logarithm.
 to_bits = _unary(lambda builder, a: builder.sitofp(builder.bitcast(a, _WHOLE_ROW), _ROW))
 from_bits = _unary(lambda builder, a: builder.bitcast(builder.fptosi(a, _WHOLE_ROW), _ROW))
 # Both give their second argument when the first is NaN.
 lesser = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
-greater = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+greater = _binary(_larger)
+
+
+@_binary
+def paired(builder: Any, a: Any, b: Any) -> Any:
+    """Two numbers rounded to 16-bit whole ones, in the bits of one float."""
+    # From 2**23 up, a float's last bits are a whole number's.
+    low, high = (builder.fadd(each, _ROW([1.5 * 2**23] * LANES)) for each in (a, b))
+    low, high = (builder.bitcast(each, _WHOLE_ROW) for each in (low, high))
+    both = builder.or_(builder.and_(low, _WHOLE_ROW([0xFFFF] * LANES)), builder.shl(high, _WHOLE_ROW([16] * LANES)))
+    return builder.bitcast(both, _ROW)
+
+
+@_ternary
+def add_products(builder: Any, total: Any, a: Any, b: Any) -> Any:
+    """The bits of `total` plus both products of the pairs `a` and `b`. On x86 LLVM makes the products one `pmaddwd`."""
+    wide = ir.VectorType(_INT, 2 * LANES)
+    products = builder.mul(*(builder.sext(builder.bitcast(each, _HALVES), wide) for each in (a, b)))
+    halves = (builder.shuffle_vector(products, products, _WHOLE_ROW([*range(i, 2 * LANES, 2)])) for i in (0, 1))
+    return builder.bitcast(builder.add(builder.bitcast(total, _WHOLE_ROW), builder.add(*halves)), _ROW)
 
 
 @intrinsic
@@ -139,15 +176,42 @@ def store(typing: Any, array: Any, row: Any, value: Any) -> Any:
 
 
 @intrinsic
-def column(typing: Any, array: Any, row: Any, feature: Any) -> Any:
-    """`array[row : row + TILE, feature]` as a tile, each number repeated across the lanes."""
+def column(typing: Any, array: Any, row: Any) -> Any:
+    """`array[row]`, from an array of shape (rows, TILE), as a tile: each number is repeated across the lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        rows = [builder.add(values[1], values[1].type(step)) for step in range(TILE)]
-        addresses = [_address(context, builder, array, values[0], each, values[2]) for each in rows]
-        return cgutils.pack_array(builder, [_repeat(builder, builder.load(address)) for address in addresses])
+        first = _address(context, builder, array, *values)
+        numbers = [builder.load(builder.gep(first, [_INT(step)])) for step in range(TILE)]
+        return cgutils.pack_array(builder, [_repeat(builder, number) for number in numbers])
 
-    return _Lanes(TILE)(array, types.intp, types.intp), generate
+    return _Lanes(TILE)(array, types.intp), generate
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, row: Any) -> Any:
+    """Start bringing `array[row]` into the cache. The row need not exist."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = builder.bitcast(_address(context, builder, array, *values), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *map(_INT, (0, 3, 1))])  # to read, soon, as data
+        return context.get_dummy_value()
+
+    return types.none(array, types.intp), generate
+
+
+@intrinsic
+def outside(typing: Any, array: Any, row: Any, low: Any, high: Any, scale: Any) -> Any:
+    """How far `array[row]` is beyond the range from `low` to `high`, or negative if inside. Scaled like `offsets`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        given = builder.load(_vector(builder, _address(context, builder, array, *values[:2]), ir.DoubleType()), align=8)
+        low, high, scale = (_repeat(builder, value) for value in values[2:])
+        gap = _larger(builder, builder.fsub(low, given), builder.fsub(given, high))
+        return cgutils.pack_array(builder, [builder.fptrunc(builder.fmul(gap, scale), _ROW)])
+
+    return _Lanes(1)(array, types.intp, types.float64, types.float64, types.float64), generate
 
 
 @intrinsic
@@ -168,10 +232,11 @@ def within(typing: Any, value: Any, limit: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         (bound,) = _rows(context, builder, limit, values[1], 1)
-        mask = ir.IntType(LANES)(0)
-        for lanes in _rows(context, builder, value, values[0], value.rows):
-            mask = builder.or_(mask, builder.bitcast(builder.fcmp_unordered("<=", lanes, bound), mask.type))
-        return builder.zext(mask, ir.IntType(64))
+        rows = _rows(context, builder, value, values[0], value.rows)
+        # Widened, the comparisons are joined where they lie, and narrowed to bits only once.
+        mask = reduce(builder.or_, (builder.sext(builder.fcmp_unordered("<=", row, bound), _WHOLE_ROW) for row in rows))
+        bits = builder.bitcast(builder.icmp_signed("<", mask, _WHOLE_ROW(None)), ir.IntType(LANES))
+        return builder.zext(bits, ir.IntType(64))
 
     return types.int64(value, limit), generate
 
@@ -183,7 +248,7 @@ def smallest_bits(typing: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         bits = builder.bitcast(builder.extract_value(values[0], 0), _WHOLE_ROW)
         name = f"llvm.vector.reduce.umin.v{LANES}i32"
-        reduce = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_INT, [_WHOLE_ROW]), name)
-        return builder.zext(builder.call(reduce, [bits]), ir.IntType(64))
+        least = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_INT, [_WHOLE_ROW]), name)
+        return builder.zext(builder.call(least, [bits]), ir.IntType(64))
 
     return types.int64(value), generate

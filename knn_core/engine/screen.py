@@ -1,22 +1,21 @@
-"""Screening: rule out nearly all training rows for a group of queries, in float32.
+"""Screening: rule out nearly all training rows for a group of queries, from packed copies.
 
 A score is a distance in the tree's scale (squared, if Euclidean), with a proven bound on its rounding error.
 A row is ruled out only when its lowest possible score is above the highest possible score of K other rows,
 so no true neighbour, and no row that ties with one, is ever lost.
 """
 
-from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from knn_core.engine.arrange import boundary
 from knn_core.engine.compiled import helper
 from knn_core.engine.heap import pop, push
 from knn_core.engine.lanes import (
-    LANES,
     TILE,
     absolute,
+    add_products,
+    aligned,
     column,
     fill,
     floor,
@@ -24,21 +23,22 @@ from knn_core.engine.lanes import (
     greater,
     lesser,
     load,
-    offsets,
+    outside,
+    prefetch,
     smallest_bits,
     store,
     to_bits,
+    unless_equal,
     within,
     zeros,
 )
-from knn_core.engine.space import EUCLIDEAN, HAMMING, MANHATTAN, MINKOWSKI, Measure
-from knn_core.engine.tree import Tree
+from knn_core.engine.packing import ROUNDING, RUN, STEPS, UNDERFLOW, joined, pack
+from knn_core.engine.space import EUCLIDEAN, MANHATTAN, MINKOWSKI, Measure
+from knn_core.engine.tree import Tree, span
 from knn_core.support.arrays import Floats, Ints, Singles
 
-_ROUNDING = 2.0**-24 * 1.1  # float32's unit of rounding, with room for products of errors
-_UNDERFLOW = 1e-30
 _POWER_ERROR = 3e-3  # of a Minkowski distance worked out with `_power`
-_RUN = 256  # features summed in one go; adding up such runs keeps the rounding error of wide rows small
+_AHEAD = np.uint64(512 // TILE)  # words
 _DEEPEST = 24  # the longest sorted list of best scores; a larger K is split between several
 
 
@@ -46,49 +46,48 @@ class Workspace(NamedTuple):
     """One thread's working space."""
 
     queries: Floats  # (features, LANES)
-    moved: Singles  # the queries relative to the current leaf
+    packed: Singles  # the queries relative to the current leaf
     tile: Singles
     lists: int
     best: Singles  # `lists` sorted lists of the lowest upper bounds so far
     gaps: Singles  # a lower bound on the score of everything under each node
-    heap: Ints  # nodes to visit, nearest first
     floors: Singles  # a lower bound on the score of each surviving row
+    heap: Ints  # nodes to visit, nearest first
     positions: Ints  # where each surviving row is in the tree
     masks: Ints  # the lanes for which it survives
 
 
 def make_workspace(tree: Tree, k: int, room: int) -> Workspace:
-    features, nodes, lists = tree.rows.shape[1], len(tree.boxes), -(-k // _DEEPEST)
-    ends = list(accumulate([0, 2 * features, features, TILE, lists * -(-k // lists), nodes, room]))
-    spare = np.empty(ends[-1] * LANES + 16, dtype=np.float32)
-    skip = -spare.__array_interface__["data"][0] % 64 // 4  # a load across two cache lines costs double
-    block = spare[skip : skip + ends[-1] * LANES].reshape(-1, LANES)
-    wide, moved, tile, best, gaps, floors = (block[start:stop] for start, stop in pairwise(ends))
-    queries, whole = wide.view(np.float64).reshape(-1, LANES), np.empty(nodes + 2 * room, dtype=np.int64)
-    return Workspace(queries, moved, tile, lists, best, gaps, whole[:nodes], floors, whole[nodes:-room], whole[-room:])
+    nodes, lists = len(tree.boxes), -(-k // _DEEPEST)
+    packed, tile, best, gaps, floors = map(
+        aligned, (tree.layout.words + RUN, TILE, lists * -(-k // lists), nodes, room)
+    )
+    heap, positions, masks = (np.empty(size, dtype=np.int64) for size in (nodes, room, room + TILE))
+    queries = aligned(tree.origins.shape[1], np.float64)
+    return Workspace(queries, packed, tile, lists, best, gaps, floors, heap, positions, masks)
 
 
 @helper
-def screen(tree: Tree, points: Floats, measure: Measure, work: Workspace) -> int:
+def screen(tree: Tree, measure: Measure, work: Workspace) -> int:
     """Leave the survivors in `positions` and `masks` and return how many there are, or -1 if out of room."""
     for slot in range(len(work.best)):
         store(work.best, slot, np.inf)
     store(work.gaps, 1, 0.0)
     work.heap[0] = 1
     waiting, kept, ceiling = 1, 0, fill(np.inf)
-    noise = (measure.noise * tree.scale) ** 2 + _UNDERFLOW
+    noise = (measure.noise * tree.layout.scale) ** 2 + UNDERFLOW
     while waiting:
         waiting -= 1
         node = pop(work.heap, waiting) & 0xFFFFFFFF
         if not within(load(work.gaps, node), ceiling):
             continue
         if node >> tree.depth:
-            kept, ceiling = _scan_leaf(tree, points, measure, work, node - (1 << tree.depth), kept, ceiling, noise)
+            kept, ceiling = _scan_leaf(tree, measure, work, node - (1 << tree.depth), kept, ceiling, noise)
             if kept < 0:
                 return -1
             continue
         for child in range(2 * node, 2 * node + 2):
-            gap = _gap_to_box(tree, measure.formula, work.queries, child)
+            gap = _gap_to_box(tree, work.queries, child)
             if within(gap, ceiling):
                 store(work.gaps, child, gap)
                 push(work.heap, waiting, smallest_bits(gap) << 32 | child)
@@ -103,100 +102,95 @@ def screen(tree: Tree, points: Floats, measure: Measure, work: Workspace) -> int
 
 
 @helper
-def _gap_to_box(tree: Tree, formula: int, queries: Floats, node: int) -> Any:
-    total = fill(0.0)
-    for a in range(len(tree.axes)):
-        below = offsets(queries, tree.axes[a], tree.boxes[node, a, 0], -tree.scale)
-        above = offsets(queries, tree.axes[a], tree.boxes[node, a, 1], tree.scale)
-        gap = greater(greater(below, above), 0.0)
-        if formula == EUCLIDEAN:
-            total = total + gap * gap
-        elif formula == MANHATTAN:
-            total = total + gap
-        elif formula == HAMMING:
-            total = total + lesser(gap, 1.0)
-        else:
-            total = greater(total, gap)
+def _gap_to_box(tree: Tree, queries: Floats, node: int) -> Any:
+    total, scale = fill(0.0), tree.layout.scale
+    for a in range(len(tree.axes.columns)):
+        mismatch = tree.axes.mismatches[a]
+        low, high = tree.boxes[node, a, 0], tree.boxes[node, a, 1]
+        gap = greater(outside(queries, tree.axes.columns[a], low, high, 1.0 if mismatch else scale), 0.0)
+        total = joined(tree.layout.formula, total, unless_equal(gap, 0.0, mismatch * scale) if mismatch else gap)
     return total * (1 - 1e-5)
 
 
 @helper
 def _scan_leaf(
-    tree: Tree, points: Floats, measure: Measure, work: Workspace, leaf: int, kept: int, ceiling: Any, noise: float
+    tree: Tree, measure: Measure, work: Workspace, leaf: int, kept: int, ceiling: Any, noise: float
 ) -> tuple[int, Any]:
-    start = boundary(leaf, tree.depth, len(tree.order), TILE)
-    stop = boundary(leaf + 1, tree.depth, len(tree.order), TILE)
+    (start, stop), layout = span(tree, leaf), tree.layout
     if kept + stop - start > len(work.floors):
         return -1, ceiling
-    features, squared = points.shape[1], measure.formula == EUCLIDEAN
-    size, origin = fill(0.0), points[tree.order[start]]
-    for run in range(0, features, _RUN):
-        part = fill(0.0)
-        for j in range(np.uint64(run), np.uint64(min(features, run + _RUN))):
-            moved = offsets(work.queries, j, origin[j], tree.scale)
-            part = part + (moved * moved if squared else absolute(moved))
-            store(work.moved, j, moved * -2.0 if squared else moved)
-        size = size + part
-
-    # A row's true score is within score * (1 ± relative) ± (rate * bulk + noise). Its bulk is 4 * (its size + the
-    # query's), which is infinite wherever a score could have overflowed.
-    relative = (min(features, _RUN) + features // _RUN + 8) * _ROUNDING
-    rate = 0.7 * relative if squared else 0.0 if measure.formula == HAMMING else _ROUNDING
-    relative = 0.0 if squared else relative + _POWER_ERROR * (measure.formula == MINKOWSKI)
-    # A tile of Euclidean scores has each row's own error taken off already, so one outlier does not blunt its leaf.
-    allowance = (size + tree.reach[leaf]) * 4.0 * (_UNDERFLOW if squared else rate) + noise
-
-    limit = (ceiling + allowance) * (1 / (1 - relative))
+    pack(layout, work.queries, tree.origins[leaf], work.packed)
+    relative = (len(layout.costs) + layout.words // 32 + 8) * ROUNDING + _POWER_ERROR * (layout.formula == MINKOWSKI)
+    limit = (ceiling + noise) * (1 / (1 - relative))
     for first in range(start, stop, TILE):
-        scores = _score_tile(tree, measure.formula, work.moved, size, 1 - 4 * rate, first)
+        at = first // TILE * layout.words
+        scores = _lowest_scores(tree, work.packed, at, limit)
         if not within(scores, limit):
             continue
         store(work.tile, 0, scores)
         passed = 0
         for row in range(TILE):
-            work.masks[passed] = row
+            work.masks[kept + passed] = row
             passed += (within(load(work.tile, row), limit) != 0) & (first + row < stop)
-        for entry in range(passed):
-            score, position = load(work.tile, work.masks[entry]), first + work.masks[entry]
-            error = (size + tree.sizes[position, 0]) * 4.0 * rate
-            if squared:
-                score = score + error
-            elif measure.formula == MINKOWSKI:
-                score = _minkowski(tree.rows[position], work.moved, score, measure.p)
-                if not within(score, limit):
+        for row in work.masks[kept : kept + passed]:
+            low = load(work.tile, row)
+            error = _error(tree, load(work.packed, layout.words - 1), tree.tiles[at + layout.words - 1, row])
+            if layout.formula == MINKOWSKI:
+                error = error * len(layout.columns) ** (1 / measure.p)
+                low = _minkowski(tree, work.packed, at, row, measure.p) - error * 0.5
+                if not within(low, limit):
                     continue
-            store(work.floors, kept, score * (1 - relative) - (error + noise))
-            work.positions[kept] = position
-            _insert(work, kept, lesser(score * (1 + relative) + (error + noise), np.inf))
+            store(work.floors, kept, low * (1 - relative) - noise)
+            work.positions[kept] = first + row
+            _insert(work, kept, lesser((low + error) * (1 + 2 * relative) + noise, np.inf))
             kept += 1
         ceiling = _ceiling(work)
-        limit = (ceiling + allowance) * (1 / (1 - relative))
+        limit = (ceiling + noise) * (1 / (1 - relative))
     return kept, ceiling
 
 
 @helper
-def _score_tile(tree: Tree, formula: int, queries: Singles, size: Any, shrink: float, first: int) -> Any:
-    """Scores of `TILE` training rows against every lane."""
-    rows, total, earlier = tree.rows, zeros(), zeros()
-    if formula == EUCLIDEAN:  # |q - x|² = |q|² + |x|² - 2 q·x: one instruction per feature
-        total = column(tree.sizes, first, 0) * shrink + size * shrink
-    for run in range(0, len(queries), _RUN):
-        features = range(np.uint64(run), np.uint64(min(len(queries), run + _RUN)))
-        if run and formula <= MANHATTAN:  # the others take a maximum or count, which is exact
-            earlier, total = earlier + total, zeros()
-        if formula == EUCLIDEAN:
-            for j in features:
-                total = total + load(queries, j) * column(rows, first, j)
-        elif formula == MANHATTAN:
-            for j in features:
-                total = total + absolute(load(queries, j) - column(rows, first, j))
-        elif formula == HAMMING:
-            for j in features:
-                total = total + lesser(absolute(load(queries, j) - column(rows, first, j)), 1.0)
-        else:
-            for j in features:
-                total = greater(absolute(load(queries, j) - column(rows, first, j)), total)
-    return total + earlier if len(queries) > _RUN else total
+def _error(tree: Tree, queries: Any, row: float) -> Any:
+    """How far above its lowest score the true one may be, from the lengths of the queries and the row."""
+    both = queries + row
+    if tree.layout.formula != EUCLIDEAN:
+        return both * 32.0 * (tree.layout.rate / 16)
+    return both * both * 32.0 * (tree.layout.rate / 16) + queries * row * (4 * tree.layout.slack / STEPS**2)
+
+
+@helper
+def _lowest_scores(tree: Tree, queries: Singles, at: int, limit: Any) -> Any:
+    """Of the tile that starts at word `at`, against every lane. It gives up once they are all past the limit."""
+    layout, rows, total, word = tree.layout, tree.tiles[at:], zeros(), 0
+    for j in range(len(layout.costs)):
+        code = layout.words - 1 - len(layout.costs) + j
+        total = total + unless_equal(load(queries, code), column(rows, code), layout.costs[j])
+    for run in range(0, len(layout.columns), RUN):
+        if run and not within(total, limit):
+            break
+        count, part = min(RUN, len(layout.columns) - run), zeros()
+        stop = word + 2 + ((count + 1) // 2 if layout.formula == EUCLIDEAN else count)
+        values = range(np.uint64(word + 2), np.uint64(stop))
+        if layout.formula == EUCLIDEAN:  # |q - x|² = |q|² + |x|² - 2 q·x
+            part = from_bits(part + layout.slack)
+            for j in values:
+                prefetch(rows, j + _AHEAD)
+                part = add_products(part, load(queries, j), column(rows, j))
+            part = to_bits(part) * column(rows, word + 1) * (load(queries, word + 1) * -2.0)
+            total = total + (part + load(queries, word) + column(rows, word))
+        elif layout.formula == MANHATTAN:  # |q - x| = q + x - 2 min(q, x)
+            for j in values:
+                prefetch(rows, j + _AHEAD)
+                part = part + lesser(column(rows, j), load(queries, j)) * -2.0
+            total = total + (part + load(queries, word) + column(rows, word))
+        else:  # the largest difference, which no Minkowski distance is below
+            for j in values:
+                prefetch(rows, j + _AHEAD)
+                part = greater(absolute(load(queries, j) - column(rows, j)), part)
+            part = part + load(queries, word) + column(rows, word)
+            total = greater(part, total) if run else part
+        word = stop
+    return total
 
 
 @helper
@@ -211,11 +205,16 @@ def _power(base: Any, exponent: float) -> Any:
 
 
 @helper
-def _minkowski(row: Singles, queries: Singles, largest: Any, p: float) -> Any:
-    """A Minkowski score, from the largest difference, which is what the tile measured."""
-    unit, total = 1.0 / greater(largest, _UNDERFLOW), fill(0.0)
-    for j in range(len(row)):
-        total = total + _power(absolute(load(queries, j) - row[j]) * unit, p)
+def _minkowski(tree: Tree, queries: Singles, at: int, row: int, p: float) -> Any:
+    """In units of the largest difference."""
+    largest, total = fill(UNDERFLOW), fill(0.0)
+    for j in range(len(tree.layout.columns)):
+        word = j + 2 * (j // RUN + 1)
+        largest = greater(absolute(load(queries, word) - tree.tiles[at + word, row]), largest)
+    unit = 1.0 / largest
+    for j in range(len(tree.layout.columns)):
+        word = j + 2 * (j // RUN + 1)
+        total = total + _power(absolute(load(queries, word) - tree.tiles[at + word, row]) * unit, p)
     return largest * _power(total, 1 / p)
 
 

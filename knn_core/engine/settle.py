@@ -8,7 +8,8 @@ from knn_core.distances import TOLERANCE
 from knn_core.engine.compiled import helper, kernel
 from knn_core.engine.copies import Copies
 from knn_core.engine.heap import pop, push
-from knn_core.engine.lanes import LANES
+from knn_core.engine.lanes import LANES, prefetch
+from knn_core.engine.packing import gather
 from knn_core.engine.ranking import Ranking, rank
 from knn_core.engine.screen import Workspace, screen
 from knn_core.engine.space import Measure, distance
@@ -44,14 +45,14 @@ def search_groups(
     done = 0
     while done < len(chosen):
         lanes = LANES if done + LANES <= len(chosen) else len(chosen) - done
-        for run in range(0, queries.shape[1], 128):  # a few features at a time, to stay in the cache
-            for lane in range(LANES):
-                query = queries[chosen[done + (lane if lane < lanes else 0)]]
-                for j in range(np.uint64(run), np.uint64(min(len(query), run + 128))):
-                    work.queries[j, lane] = query[j]
-        survivors = screen(tree, points, measure, work)
+        gather(queries, chosen[done : done + lanes], work.queries)
+        survivors = screen(tree, measure, work)
         if survivors < 0:
             break
+        for entry in range(survivors):
+            row = work.positions[entry] = tree.order[work.positions[entry]]
+            prefetch(points, row)
+            prefetch(copies.next_row, row)
         for lane in range(lanes):
             count = 0
             for entry in range(survivors):
@@ -61,7 +62,6 @@ def search_groups(
                 return done
             query = queries[chosen[done]]
             for i in range(np.uint64(count)):
-                ranking.rows[i] = tree.order[np.uint64(ranking.rows[i])]
                 ranking.lengths[i] = distance(measure, query, points[np.uint64(ranking.rows[i])])
             rank(ranking, count)
             _list(copies, ranking.sorted_lengths, ranking.sorted_rows, count, found, done)
@@ -80,8 +80,9 @@ def _list(copies: Copies, lengths: Floats, firsts: Ints, count: int, found: Neig
         while stop < count and lengths[stop] <= length * (1 + TOLERANCE):
             stop += 1
         if stop == start + 1 and copies.next_row[firsts[start]] < 0:  # one row, as nearly always
-            rows[filled], found.distances[query, filled] = firsts[start], length
-            filled += firsts[start] != skip
+            if firsts[start] != skip:
+                rows[filled], found.distances[query, filled] = firsts[start], length
+                filled += 1
             continue
         seated = _earliest(copies, firsts[start:stop], skip, rows[filled:])
         for place in range(filled, filled + seated):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from knn_core.distances import METRICS, chebyshev, cosine, euclidean, hamming, manhattan, minkowski
+from knn_core.engine.categories import NO_FLAG, Categories
 from knn_core.engine.compiled import helper, summing_helper
 from knn_core.support.arrays import Floats
 
@@ -28,19 +29,28 @@ class Measure(NamedTuple):
     p: float
     noise: float
     angular: bool
+    costs: Floats  # for each column of codes, what one flag that differs adds to the formula's sum
+    width: int  # the number of columns, if the codes were spelled out
+
+
+def takes_codes(metric: str) -> bool:
+    """Whether each column just adds its own term to a sum. The other metrics need categories spelled out."""
+    return metric in ("euclidean", "manhattan", "hamming")
 
 
 class Space:
     """Where a metric measures. `place` takes any rows there."""
 
-    def __init__(self, metric: str, p: float, train: Floats) -> None:
-        formula = METRICS[metric].formula
+    def __init__(self, metric: str, p: float, train: Floats, categories: Categories) -> None:
+        formula, numbers = METRICS[metric].formula, categories.split(train)[0]
         if formula is minkowski:
             formula = {1: manhattan, 2: euclidean, math.inf: chebyshev}.get(p, minkowski)
         p = float(p) if formula is minkowski else 2.0
-        self.measure = Measure(_CODES[formula], p, METRICS[metric].noise, formula is cosine)
+        costs = categories.weights ** {manhattan: 1, hamming: 0}.get(formula, 2)
+        width = numbers.shape[1] + int(categories.sizes.sum())
+        self.measure = Measure(_CODES[formula], p, METRICS[metric].noise, formula is cosine, costs, width)
         self.transform = METRICS[metric].transform(train)
-        self._seen = [np.unique(column) for column in train.T] if formula is hamming else []
+        self._seen = [np.unique(column) for column in numbers.T] if formula is hamming else []
 
     def place(self, rows: Floats) -> Floats:
         rows = self.transform(rows)
@@ -56,7 +66,7 @@ def _directions(rows: Floats) -> Floats:
 
 def _numbered(seen: list[Floats], rows: Floats) -> Floats:
     """Each value as its place among the training values of its column, or -1. Only equality survives."""
-    places = np.empty_like(rows)
+    places = rows.copy()
     for column, values in enumerate(seen):
         place = np.searchsorted(values[:-1], rows[:, column])
         places[:, column] = np.where(values[place] == rows[:, column], place, -1)
@@ -66,6 +76,20 @@ def _numbered(seen: list[Floats], rows: Floats) -> Floats:
 @helper
 def distance(measure: Measure, a: Floats, b: Floats) -> float:
     """Between two placed rows."""
+    numbers, flags = len(a) - len(measure.costs), 0.0
+    for j in range(len(measure.costs)):
+        ours, theirs = a[numbers + j], b[numbers + j]
+        flags += measure.costs[j] * ((ours != theirs) * (2 - (min(ours, theirs) == NO_FLAG)))
+    length = _between_numbers(measure, a[:numbers], b[:numbers]) if numbers else 0.0
+    if not len(measure.costs):
+        return length
+    if measure.formula == EUCLIDEAN:
+        return math.sqrt(length * length + flags) if flags and length < 1e140 else length
+    return length + flags if measure.formula == MANHATTAN else (length * numbers + flags) / measure.width
+
+
+@helper
+def _between_numbers(measure: Measure, a: Floats, b: Floats) -> float:
     if measure.formula == MANHATTAN:
         return manhattan(a, b)
     if measure.formula == HAMMING:

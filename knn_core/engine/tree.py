@@ -1,14 +1,16 @@
-"""The index: a k-d tree whose leaves hold float32 copies of the rows, ready to be screened."""
+"""The index: a k-d tree whose leaves hold packed copies of the rows, ready to be screened."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from knn_core.engine.arrange import arrange, boundary
-from knn_core.engine.compiled import kernel, summing_helper
-from knn_core.engine.lanes import TILE
-from knn_core.engine.space import EUCLIDEAN, HAMMING
+from knn_core.engine.arrange import Axes, arrange, boundary
+from knn_core.engine.categories import NO_FLAG
+from knn_core.engine.compiled import helper, kernel
+from knn_core.engine.lanes import LANES, TILE, aligned
+from knn_core.engine.packing import RUN, Layout, gather, make_layout, pack
+from knn_core.engine.space import EUCLIDEAN, HAMMING, MANHATTAN, Measure
 from knn_core.engine.threads import in_parts
 from knn_core.support.arrays import Floats, Ints, Singles
 
@@ -20,68 +22,81 @@ class Tree(NamedTuple):
 
     order: Ints  # the training row at each position
     depth: int
-    axes: Ints  # the features that the boxes cover
+    axes: Axes  # the features that the boxes cover
     boxes: Floats  # (nodes, axes, low and high)
-    scale: float  # a power of two that brings typical differences into float32's range
-    rows: Singles  # (positions, features): each row minus its leaf's first row, so offsets cost no precision
-    sizes: Singles  # (positions, 1): the squared length (Euclidean) or absolute sum of each of `rows`
-    reach: Singles  # the largest size in each leaf
+    layout: Layout
+    origins: Floats  # a point amid each leaf; its rows are packed relative to that, so offsets cost no precision
+    tiles: Singles  # the words of `TILE` rows side by side, then those of the next
 
 
-def build_tree(points: Floats, order: Ints, formula: int) -> Tree:
+def build_tree(points: Floats, order: Ints, measure: Measure) -> Tree:
     """Index the rows named in `order`, which is rearranged."""
-    count, features = len(order), points.shape[1]
+    (count, features), formula, costs = (len(order), points.shape[1]), measure.formula, measure.costs
+    # A mismatch counts in two flags. A query that has no flag is overrated against all rows alike, which is harmless.
+    costs = costs * (2 - (points[:, features - len(costs) :].min(axis=0) == NO_FLAG))
+    if formula == HAMMING:  # every feature is a category
+        formula, costs = MANHATTAN, np.r_[np.ones(features - len(costs)), costs]
+    numbers, power = features - len(costs), 2 if formula == EUCLIDEAN else 1
+    mismatches = np.r_[np.zeros(numbers), costs ** (1 / power)]
+
     sample = points[order[:: count // max(8, min(256, 100_000 // features)) + 1]]
     widths = np.abs(sample - sample[len(sample) // 2])
-    axes = np.sort(np.argpartition(-widths.sum(axis=0), min(features, _MOST_AXES) - 1)[:_MOST_AXES])
-    typical = float(np.median(widths.max(axis=1)))
-    scale = 1.0 if formula == HAMMING else math.ldexp(1, min(1000, 10 - math.frexp(typical)[1]))
+    widths[:, numbers:] = (widths[:, numbers:] > 0) * mismatches[numbers:]
+    scale = math.ldexp(1, min(1000, 10 - math.frexp(max(np.median(widths.max(axis=1)), mismatches.max()))[1]))
+    widths = widths.sum(axis=0)
+    # Only to the nearest power of two, so that like features stay in order, which is quicker to read.
+    columns = np.argsort(np.where(widths > 0, -np.frexp(widths)[1], 2_000).astype(np.int16)[:numbers], kind="stable")
+    layout = make_layout(formula, columns, (mismatches[numbers:] * scale) ** power, scale)
+    boxed = np.sort(np.argpartition(-widths, min(features, _MOST_AXES) - 1)[:_MOST_AXES])
+    axes = Axes(boxed, mismatches[boxed])
 
     tiles = -(-count // TILE)
-    tiles_per_leaf = min(64, max(4, features))
-    depth = ((tiles - 1) // tiles_per_leaf).bit_length()
+    depth = ((tiles - 1) // (min(512, max(32, 16 * features)) // TILE)).bit_length()
     arrange(points, order, axes, TILE, depth)
-    tree = Tree(
-        order,
-        depth,
-        axes,
-        np.empty((2 << depth, len(axes), 2)),
-        scale,
-        np.empty((tiles * TILE, features), dtype=np.float32),
-        np.zeros((tiles * TILE, 1), dtype=np.float32),
-        np.zeros(1 << depth, dtype=np.float32),
-    )
-    tree.rows[count:] = 0
-    in_parts(lambda a, b: _fill_leaves(tree, points, formula == EUCLIDEAN, a, b), 1 << depth, count * features)
+    boxes, origins = np.empty((2 << depth, len(boxed), 2)), np.empty((1 << depth, features))
+    tree = Tree(order, depth, axes, boxes, layout, origins, np.empty((tiles * layout.words, TILE), dtype=np.float32))
+
+    def fill(first: int, last: int) -> None:
+        _pack_tiles(tree, points, aligned(features, np.float64), aligned(layout.words + RUN), first * TILE, last * TILE)
+
+    in_parts(lambda first, last: _bound_leaves(tree, points, first, last), 1 << depth, count * len(boxed))
+    in_parts(fill, tiles, count * features)
     for level in range(depth, 0, -1):
-        children, parents = tree.boxes[1 << level : 2 << level], tree.boxes[1 << level - 1 : 1 << level]
+        children, parents = boxes[1 << level : 2 << level], boxes[1 << level - 1 : 1 << level]
         np.minimum(children[::2, :, 0], children[1::2, :, 0], out=parents[..., 0])
         np.maximum(children[::2, :, 1], children[1::2, :, 1], out=parents[..., 1])
     return tree
 
 
-@summing_helper
-def _size(row: Singles, squared: bool) -> float:
-    total = 0.0
-    for j in range(len(row)):
-        total += np.float64(row[j]) * row[j] if squared else abs(row[j])
-    return total
+@helper
+def span(tree: Tree, leaf: int) -> tuple[int, int]:
+    return boundary(leaf, tree.depth, len(tree.order), TILE), boundary(leaf + 1, tree.depth, len(tree.order), TILE)
 
 
 @kernel
-def _fill_leaves(tree: Tree, points: Floats, squared: bool, first: int, last: int) -> None:
+def _bound_leaves(tree: Tree, points: Floats, first: int, last: int) -> None:
     for leaf in range(first, last):
-        start = boundary(leaf, tree.depth, len(tree.order), TILE)
-        box = tree.boxes[(1 << tree.depth) + leaf]
-        origin = points[tree.order[start]]
-        for position in range(start, boundary(leaf + 1, tree.depth, len(tree.order), TILE)):
-            point, row = points[tree.order[position]], tree.rows[position]
-            for j in range(len(point)):
-                row[j] = (point[j] - origin[j]) * tree.scale
-            size = _size(row, squared)
-            tree.sizes[position, 0] = size
-            tree.reach[leaf] = size if size > tree.reach[leaf] else tree.reach[leaf]
-            for a in range(len(tree.axes)):
-                value = point[tree.axes[a]]
-                box[a, 0] = value if position == start or value < box[a, 0] else box[a, 0]
-                box[a, 1] = value if position == start or value > box[a, 1] else box[a, 1]
+        (start, stop), box, origin = span(tree, leaf), tree.boxes[(1 << tree.depth) + leaf], tree.origins[leaf]
+        a, b, c = points[tree.order[start]], points[tree.order[(start + stop) // 2]], points[tree.order[stop - 1]]
+        for j in range(len(origin)):  # the median of three rows, so that an outlier does not blunt its leaf
+            origin[j] = max(min(a[j], b[j]), min(max(a[j], b[j]), c[j]))
+        for position in range(start, stop):
+            for axis, column in enumerate(tree.axes.columns):
+                value = points[np.uint64(tree.order[position]), np.uint64(column)]
+                box[axis, 0] = value if position == start or value < box[axis, 0] else box[axis, 0]
+                box[axis, 1] = value if position == start or value > box[axis, 1] else box[axis, 1]
+
+
+@kernel
+def _pack_tiles(tree: Tree, points: Floats, group: Floats, packed: Singles, first: int, last: int) -> None:
+    for leaf in range(1 << tree.depth):
+        start, stop = span(tree, leaf)
+        for position in range(max(start, first), min(stop, last), LANES):
+            chosen = tree.order[position : min(stop, last, position + LANES)]
+            gather(points, chosen, group)
+            pack(tree.layout, group, tree.origins[leaf], packed)
+            for lane in range(0, len(chosen), TILE):
+                tile = tree.tiles[(position + lane) // TILE * tree.layout.words :]
+                for word in range(np.uint64(tree.layout.words)):
+                    for row in range(np.uint64(TILE)):
+                        tile[word, row] = packed[word, np.uint64(lane) + row]

@@ -31,18 +31,19 @@ def _term(value: float, kept: int = 4) -> str:
 
 
 def _leading(model: Model) -> Ints:
-    """A point's columns in the order that they are written in: learned ones start with the blends, then by weight."""
-    columns, learned = np.arange(model.points.shape[1]), model.preparation.learned
-    return np.r_[columns[len(learned.slopes) :], np.argsort(-learned.importance)] if learned else columns
+    """A spelled-out point's columns in the order that they are written in: any blends first, then by weight."""
+    learned, numbers = model.preparation.learned, len(model.preparation.numeric)
+    if learned is None:
+        return np.arange(len(model.preparation.owners))
+    order = np.argsort(-learned.importance)
+    return np.r_[numbers + np.arange(learned.blends), order + learned.blends * (order >= numbers)]
 
 
 def formula(answer: Answer, row: int, distance: float) -> str:
     """The metric's formula from the new point to one training row, with their numbers filled in."""
-    model = answer.model
-    a, b = model.estimator.space_.transform(np.array([answer.point, model.points[row]]))
-    a, b = (
-        row[_leading(model)] if model.preparation.learned and len(a) == model.points.shape[1] else row for row in (a, b)
-    )
+    model, order = answer.model, _leading(answer.model)
+    both = model.preparation.categories.spelled_out(np.array([answer.point, model.points[row]]))
+    a, b = (each[order] if len(each) == len(order) else each for each in model.estimator.space_.transform(both))
 
     def series(pattern: re.Match[str]) -> str:
         term, joint = (pattern[1][:-1], ", ") if pattern[1].endswith(",") else (pattern[1], " + ")

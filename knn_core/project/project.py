@@ -232,7 +232,11 @@ class Project:
             dataset, fitted = self.usable(), self.fitted
             settings = self.settings if self.settings.learns_k and not fitted else self.choice().settings
             check_k(settings.k or 1, len(dataset))
-            return Model(dataset, settings, preparation=fitted and Preparation.restored(dataset, fitted.preparation))
+            return Model(
+                dataset,
+                settings,
+                preparation=fitted and Preparation.restored(dataset, fitted.preparation, settings.coded),
+            )
 
         return self.memo.get("model", (self.dataset, self.settings), fit)
 

@@ -70,7 +70,8 @@ def test_predictions_are_plain_knn_on_the_learned_points():
     project, new = Project.open(ring()), ring(40, 9)
     result, model = project.classify(new), project.model()
     encoded = model.preparation.encode(result.values)[0]
-    far = np.linalg.norm(model.preparation.embed(encoded)[:, None] - model.points, axis=2)
+    asked, points = map(model.preparation.categories.spelled_out, (model.preparation.embed(encoded), model.points))
+    far = np.linalg.norm(asked[:, None] - points, axis=2)
     votes = np.exp(-far) * (far <= np.sort(far)[:, [model.k - 1]])
     np.testing.assert_allclose(result.table["share_out"], votes @ project.dataset.labels / votes.sum(axis=1), atol=1e-6)
     np.testing.assert_allclose(contributions(model, encoded[0], np.arange(5)).sum(axis=1), 1)

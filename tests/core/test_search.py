@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_info
 
 from knn_core import KNNClassifier
 from knn_core.engine import arrange, index, threads
+from knn_core.engine.categories import NO_FLAG, Categories
 from knn_core.engine.threads import one_blas_thread
 from knn_core.support import progress
 from tests import reference
@@ -44,7 +45,7 @@ KINDS = [
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize(("rows", "features", "k"), [(3000, 1, 3), (3000, 2, 60), (1500, 11, 15), (400, 150, 5)])
+@pytest.mark.parametrize(("rows", "features", "k"), [(3000, 1, 3), (3000, 2, 60), (1500, 11, 15), (400, 301, 5)])
 @pytest.mark.parametrize(
     ("metric", "p"), [("euclidean", 2), ("manhattan", 2), ("chebyshev", 2), ("minkowski", 2.5), ("hamming", 2)]
 )
@@ -63,6 +64,33 @@ def test_exact_on_awkward_data(kind, rows, features, k, metric, p):
     np.testing.assert_allclose(
         model.predict_proba(Q)[clear], reference.predict(X, y, Q, k, metric, p)[1][clear], atol=1e-9
     )
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "hamming"])
+@pytest.mark.parametrize(("numbers", "unit"), [(0, 1), (2, 1), (3, 1e-4), (131, 0.1)])
+def test_codes_are_measured_as_their_flags_would_be(metric, numbers, unit):
+    random, categories = np.random.default_rng(numbers), Categories(np.array([1, 2, 7, 90]), np.array([1, 0.2, 3, 0.7]))
+    codes = random.integers(categories.sizes, size=(2_060, 4))
+    codes[::3, 0] = codes[2_000::4, 2] = codes[2_001::5, 3] = NO_FLAG
+    X, Q = np.split(np.hstack([random.normal(size=(len(codes), numbers)).round(1) * unit, codes]), [2_000])
+    y = random.integers(3, size=len(X))
+    model, spelled = (
+        KNNClassifier(9, metric).fit(X, y, categories=categories),
+        list(map(categories.spelled_out, (X, Q))),
+    )
+    assert spelled[0].shape == (2_000, numbers + 100)
+    np.testing.assert_allclose(model.kneighbors(Q)[0], np.sort(reference.distances(*spelled, metric))[:, :9], rtol=2e-9)
+    np.testing.assert_allclose(model.predict_proba(Q), reference.predict(spelled[0], y, spelled[1], 9, metric)[1])
+
+
+@pytest.mark.parametrize("features", [2, 127, 260])
+def test_rows_that_differ_by_less_than_a_whole_step_are_told_apart(features):
+    """Every row is nearly on one sphere about the query, so 16 bits cannot rank them."""
+    random = np.random.default_rng(features)
+    directions, order = random.normal(size=(600, features)), random.permutation(600)
+    X = directions / np.linalg.norm(directions, axis=1, keepdims=True) * (1 + 1e-7 * order[:, None])
+    found = KNNClassifier(10).fit(X, order % 2).kneighbors(np.zeros((1, features)))[1][0]
+    assert order[found].tolist() == list(range(10))
 
 
 @pytest.mark.parametrize("size", [1e300, 1e-300])

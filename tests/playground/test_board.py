@@ -52,7 +52,8 @@ def test_the_neighbours_are_those_of_the_full_model(data, metric):
     assert drawn["star"] == pytest.approx([1.25, answer.why.prediction if is_line else 2.5], abs=0.05)
     singular = ("khan", "expression", "noise_genes", "penguins", "digits")  # the reference cannot invert these
     if metric != "mahalanobis" or data not in singular:
-        far = reference.distances(answer.model.points, answer.point[None], metric, 3.0)[0]
+        spelled = map(answer.model.preparation.categories.spelled_out, (answer.model.points, answer.point[None]))
+        far = reference.distances(*spelled, metric, 3.0)[0]
         assert set(drawn["neighbours"]) == set(answer.model.dataset.row_serials[far <= np.sort(far)[:5][-1] + 1e-9] + 1)
 
 

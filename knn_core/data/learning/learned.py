@@ -30,10 +30,20 @@ class Learned(NamedTuple):
     importance: Floats  # each column's part in the squared distance between two rows
     k: Ints  # a single number: enough neighbours to hold nearly all of the soft vote
 
-    def apply(self, encoded: Floats) -> Floats:
-        points, given = np.zeros((len(encoded), len(self.slopes) + self.levels.shape[1] - 1)), read_only(encoded)
-        in_parts(lambda a, b: _bend(*self[:4], given, points, a, b), len(points), 8 * points.size)
+    @property
+    def blends(self) -> int:
+        return self.levels.shape[1] - 1
+
+    def apply(self, encoded: Floats, numbers: int) -> Floats:
+        """The first `numbers` columns bent, then their part in the blends, then zeros for the other columns."""
+        points, given = np.zeros((len(encoded), encoded.shape[1] + self.blends)), read_only(encoded)
+        lines = (self.starts, self.knots, self.levels, self.slopes[:numbers])
+        in_parts(lambda a, b: _bend(*lines, given, points, a, b), len(points), 8 * points.size)
         return points
+
+    def of_flags(self, numbers: int) -> Floats:
+        """For each column after the numbers, its coordinate and its parts in the blends when it is 1."""
+        return self.levels[self.starts[numbers + 1 :] - 1]
 
     def parts_of_blends(self, encoded: Floats) -> Floats:
         """For one row: (columns, blends)."""
