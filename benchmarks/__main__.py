@@ -6,7 +6,7 @@ from importlib import import_module
 
 from llvmlite import binding
 
-PARTS = ["search", "analysis", "commands", "accuracy", "numbers", "browser", "features", "cliffs", "classroom"]
+PARTS = ["search", "analysis", "commands", "accuracy", "numbers", "browser", "features", "cliffs", "large", "classroom"]
 
 # These pin OpenBLAS to an old kernel, which would slow the peers. They must go before NumPy loads.
 for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):

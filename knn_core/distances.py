@@ -95,9 +95,11 @@ class Whitening:
         self.centre = train[0] + (train - train[0]).mean(axis=0)
         unit = np.abs(train - self.centre).max(axis=0)
         unit[unit == 0] = np.inf
-        _, spread, axes = np.linalg.svd(np.linalg.qr((train - self.centre) / unit, mode="r"), full_matrices=False)
+        rows, is_wide = (train - self.centre) / unit, train.shape[1] > len(train)
+        _, spread, axes = np.linalg.svd(np.linalg.qr(rows.T if is_wide else rows, mode="r"))  # along the shorter side
         spread[spread <= 1e-7 * spread[0]] = np.inf  # a direction in which the data never moves is ignored
-        self.matrix = axes.T / spread * math.sqrt(len(train) - 1) / unit[:, None]
+        axes = axes.T * (math.sqrt(len(train) - 1) / spread)
+        self.matrix = (rows.T @ (axes / spread) if is_wide else axes) / unit[:, None]
 
     def __call__(self, rows: Floats) -> Floats:
         return (rows - self.centre) @ self.matrix

@@ -23,9 +23,9 @@ from knn_core.support.notes import METHOD, noted
 from knn_core.support.wording import counted, listed, quoted
 
 
-def prepare(dataset: Dataset, settings: Settings, rows: Ints) -> Preparation:
+def prepare(dataset: Dataset, settings: Settings, rows: Ints, kept: Ints | None = None) -> Preparation:
     return Preparation(
-        dataset, rows, settings.scale, settings.top_features, settings.ranking, settings.seed, settings.coded
+        dataset, rows, settings.scale, settings.top_features, settings.ranking, settings.seed, settings.coded, kept
     )
 
 
@@ -96,15 +96,22 @@ class Model:
             settings = settings.but(k=int(self.preparation.learned.k))
         self.dataset, self.settings, self.task = dataset, settings, TASKS[dataset.task]
         self.points = self.preparation.points
-        self.usable = self.answerable(self.points, self.preparation.empty)
-        if not self.usable.any():
+        usable = self.answerable(self.points, self.preparation.empty)
+        if not usable.any():
             raise InputError(f"No row has neighbours: {why_no_neighbours(settings.metric, empty=False)}.")
-        self.rows = rows[self.usable]
-        self.points = self.points if self.usable.all() else self.points[self.usable]
-        self.k = settings.fitting(len(self.rows)).k or 1
-        self.estimator = settings.estimator(dataset.task, self.k).fit(
-            self.points, dataset.truth[self.rows], categories=self.preparation.categories
-        )
+        self._fit(rows, usable)
+
+    def _fit(self, rows: Ints, kept: Flags) -> None:
+        self.rows, self.points = rows[kept], self.points if kept.all() else self.points[kept]
+        self.k = self.settings.fitting(len(self.rows)).k or 1
+        self.estimator = self.settings.estimator(self.dataset.task, self.k)
+        self.estimator.fit(self.points, self.dataset.truth[self.rows], categories=self.preparation.categories)
+
+    def without(self, rows: Ints) -> "Model":
+        """Prepared alike, but with these rows no longer among the neighbours."""
+        other = copy(self)
+        other._fit(self.rows, ~np.isin(self.rows, rows))
+        return other
 
     def voting_by(self, settings: Settings) -> "Model":
         """The same fitted model with another K, weighting, tie rule or balance."""
@@ -125,6 +132,15 @@ class Model:
         """Which of the prepared points can be answered, and what `reduce` makes of the neighbours of just those."""
         called = self.answerable(points, empty)
         return called, self.estimator.search(points if called.all() else points[called], k, reduce)
+
+    def search_own(self, rows: Ints, k: int, reduce: Reducer) -> tuple[Flags, tuple[NDArray[Any], ...]]:
+        """The same for some of the rows that it was fitted to, each left out of its own neighbours."""
+        called = np.isin(rows, self.rows)
+        return called, self.estimator.search_own(np.searchsorted(self.rows, rows[called]), k, reduce)
+
+    def predict_own(self, rows: Ints) -> Any:
+        ks = np.array([min(self.k, len(self.rows) - 1)])
+        return self.widen(*self.search_own(rows, int(ks[0]), lambda found: self.estimator.tally(found, ks)))
 
     def vote(self, points: Floats, empty: Flags, ks: Sequence[int] | None = None) -> Any:
         """The `Votes` or the `Means` for every prepared point, at K or at each of `ks`."""

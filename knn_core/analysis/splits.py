@@ -11,7 +11,7 @@ import numpy as np
 
 from knn_core.data.dataset import Dataset
 from knn_core.data.keys import Keys, mixed
-from knn_core.support.arrays import Ints
+from knn_core.support.arrays import Flags, Ints
 from knn_core.support.errors import InputError
 from knn_core.support.inputs import check_choice
 from knn_core.support.notes import METHOD, Note, noted
@@ -25,11 +25,14 @@ class Split:
     kind: str = "folds"
     folds: int = 5
     parts: int = 4  # a hold-out tests on one of this many
+    full: bool = False  # whether every held-out row is scored, however many there are
 
     def __post_init__(self) -> None:
         check_choice("The split", self.kind, SPLITS)
         if not all(type(count) is int and count >= 2 for count in (self.folds, self.parts)):
             raise InputError("There must be at least two folds.")
+        if type(self.full) is not bool:
+            raise InputError(f"full must be True or False, not {self.full!r}.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +47,17 @@ class Folds:
     count: int
     notes: tuple[Note, ...] = ()
     in_time: bool = False
+    leaves_one_out: bool = False  # a row, or a group
+    scored: Flags | None = None  # for each row of the dataset, if only some that are held out are scored
 
     def train(self, fold: int) -> Ints:
         return self.rows[self.numbers < fold if self.in_time else self.numbers != fold]
 
     def test(self, fold: int) -> Ints:
-        return self.rows[self.numbers == fold]
+        return self._scored(self.rows[self.numbers == fold])
+
+    def _scored(self, rows: Ints) -> Ints:
+        return rows if self.scored is None else rows[self.scored[rows]]
 
     @property
     def fewest_training_rows(self) -> int:
@@ -59,7 +67,7 @@ class Folds:
 
     @property
     def tested(self) -> Ints:
-        return self.rows[(self.numbers >= 0) & (self.numbers < self.count)]
+        return self._scored(self.rows[(self.numbers >= 0) & (self.numbers < self.count)])
 
     @property
     def one_row_each(self) -> bool:
@@ -92,7 +100,7 @@ def make_folds(dataset: Dataset, split: Split, seed: int, rows: Ints | None = No
         fewer = [f"Time is cut into {count} spans, so there are {parts - 1} folds."] * (parts != split.folds + 1)
         return Folds(rows, units * parts // count - 1, parts - 1, noted(METHOD, fewer), in_time=True)
     if split.kind == "loo":
-        return Folds(rows, units, count)
+        return Folds(rows, units, count, leaves_one_out=True)
 
     order = _shuffled_by_class(dataset, rows, units, seed)
     asked = split.parts if split.kind == "holdout" else split.folds

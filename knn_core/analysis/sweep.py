@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from knn_core.analysis.held_out import blocks_of
 from knn_core.analysis.model import Model, prepare, spread_out
 from knn_core.analysis.scores import ERRORS, auc
 from knn_core.analysis.settings import Grid, Settings
@@ -131,7 +132,16 @@ def sweep_parts(
     def fold_counts(variant: Settings) -> Iterator[NDArray[Any]]:
         shares.clear()
         if folds.one_row_each and _learns_nothing(dataset, variant) and grid.score != "auc":
-            yield _leave_one_out(Model(dataset, variant, folds.rows), voting)
+            yield _leave_one_out(Model(dataset, variant, folds.rows), folds.rows, voting)
+            return
+        if folds.one_row_each and grid.score != "auc" and (blocks := blocks_of(dataset, variant, folds, False)):
+            for block in range(blocks.count):
+                with progress.step(block, blocks.count):
+                    preparation = prepare(dataset, variant, blocks.train(block), folds.rows)
+                    counts = _leave_one_out(
+                        Model(dataset, variant, folds.rows, preparation), blocks.test(block), voting
+                    )
+                yield counts
             return
         alike = variant.but(metric=next(each for each in axes[2] if takes_codes(each) == variant.coded))
         for fold in range(folds.count):
@@ -256,6 +266,6 @@ def _learns_nothing(dataset: Dataset, settings: Settings) -> bool:
     return not METRICS[settings.metric].undefined(dataset.values).any()
 
 
-def _leave_one_out(model: Model, voting: _Voting) -> NDArray[Any]:
-    (winners,) = model.estimator.search_own(np.arange(len(model.rows)), *_every_vote(model, voting))
-    return model.task.sums(model.dataset, model.rows, winners)
+def _leave_one_out(model: Model, rows: Ints, voting: _Voting) -> NDArray[Any]:
+    called, (winners,) = model.search_own(rows, *_every_vote(model, voting))
+    return model.task.sums(model.dataset, rows, spread_out(called, winners, model.task.uncalled))

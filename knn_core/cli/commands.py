@@ -149,6 +149,7 @@ def tune(as_json: bool, max_k: int, score: str, full: bool, output: str | None, 
 @table_options
 @model_options
 @split_option
+@click.option("--full", is_flag=True, default=None, help="Score every held-out row of a large table, not a sample.")
 @click.option("--test", metavar="TABLE", help="Score on this table instead of cross-validating.")
 @second_table_options
 @click.option("--report", metavar="OUT.html", help="Also write a self-contained report.")

@@ -55,7 +55,9 @@ class Preparation:
         ranking: str = "f",
         seed: int = 0,
         coded: bool = False,
+        kept: Ints | None = None,
     ) -> None:
+        """With `kept`, the points are of those rows instead, and their categories have flags too."""
         self._values, self._rows, self.coded = dataset.values, rows, coded
         self.learned: Learned | None = None
         learns = SCALINGS[scale].learns
@@ -75,18 +77,20 @@ class Preparation:
         self.spread = np.where(spread > 0, spread, 1.0)
 
         # One flag for each category that the training rows have.
-        seen = [np.unique(np.fmin(dataset.values[rows, j], _MISSING)) for j in used[is_text]]
+        seen = [np.unique(np.fmin(dataset.values[rows if kept is None else kept, j], _MISSING)) for j in used[is_text]]
         gappy = self.numeric[gaps.any(axis=0) & learns]  # that a number is missing may tell something too
         self.categorical = np.r_[np.repeat(used[is_text], [len(codes) for codes in seen]), gappy].astype(np.int64)
         self.codes = np.concatenate([[], *seen, np.full(len(gappy), _MISSING)])
         if not len(self.owners):
             raise InputError("The training rows have no values to measure.")
         if learns:
-            key = (hashlib.sha256(rows.tobytes()).digest(), top, ranking, seed)
+            key = (hashlib.sha256(rows.tobytes()).digest(), top, ranking, seed, self.codes.tobytes())
             self.learned = dataset.learned.get(key) or self._learn(dataset, numbers, seed)
             if len(dataset.learned) < _MOST_KEPT:
                 dataset.learned[key] = self.learned
-        encoded, self.empty = self._finish(numbers, gaps, dataset.values, rows)
+        encoded, self.empty = (
+            self._finish(numbers, gaps, dataset.values, rows) if kept is None else self.encode(dataset.values, kept)
+        )
         self.points = self.embed(encoded)
 
     def _learn(self, dataset: Dataset, numbers: Floats, seed: int) -> Learned:

@@ -14,8 +14,9 @@ from knn_core.data.prepare import screened
 from knn_core.data.scaling import SCALINGS
 from knn_core.data.selection import RANKINGS
 from knn_core.distances import METRICS
-from knn_core.project.evaluation import Evaluation, grid_inside_folds
+from knn_core.project.evaluation import Evaluation
 from knn_core.project.files import Files
+from knn_core.project.plan import grid_inside_folds
 from knn_core.project.project import Project
 from knn_core.project.steps import steps
 from knn_core.support.wording import counted, listed, named, number, quoted

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from knn_core.analysis.held_out import scored_folds
 from knn_core.analysis.outcomes import Outcomes
 from knn_core.analysis.scores import claim, paired_margin, shown_score
 from knn_core.analysis.settings import Settings, automatic
-from knn_core.analysis.splits import make_folds
 from knn_core.analysis.tasks import TASKS
 from knn_core.data.dataset import CLASSES, NUMBERS
 from knn_core.data.prepare import Preparation
@@ -62,7 +62,7 @@ def _peers(project: Project, like: Any) -> dict[str, Any]:
     from sklearn import ensemble, exceptions, linear_model  # these take a second to import
 
     dataset, seed = project.usable(), project.settings.seed
-    folds, of_classes = make_folds(dataset, project.split, seed), dataset.targets is None
+    folds, of_classes = scored_folds(dataset, project.split, seed), dataset.targets is None
     forest = ensemble.RandomForestClassifier if of_classes else ensemble.RandomForestRegressor
     peers = {
         LINEAR[dataset.task]: linear_model.LogisticRegression(max_iter=1_000) if of_classes else linear_model.RidgeCV(),

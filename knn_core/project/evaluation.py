@@ -10,16 +10,17 @@ import pandas as pd
 
 from knn_core.analysis.choosing import Choice, choose
 from knn_core.analysis.finding import Goal, rare_class
-from knn_core.analysis.model import Model, at_the_limit, outvoted, prepare
+from knn_core.analysis.model import at_the_limit, outvoted, prepare
 from knn_core.analysis.outcomes import Outcomes
 from knn_core.analysis.residuals import Residuals
 from knn_core.analysis.scores import claim, headline, in_a_sentence, shown_score
-from knn_core.analysis.settings import Grid, Settings, automatic_k
-from knn_core.analysis.splits import Split, make_folds
+from knn_core.analysis.settings import Grid, Settings
+from knn_core.analysis.splits import Split
 from knn_core.analysis.tasks import UNCALLED
 from knn_core.data.dataset import Dataset
 from knn_core.data.selection import feature_scores
 from knn_core.engine.threads import in_threads
+from knn_core.project.plan import Plan
 from knn_core.support import progress
 from knn_core.support.arrays import Floats, Ints
 from knn_core.support.errors import InputError
@@ -80,11 +81,6 @@ class Evaluation:
         return table.sort_values(["folds", "F on all rows"], ascending=False)
 
 
-def grid_inside_folds(dataset: Dataset, settings: Settings, tuned: Grid | None) -> Grid | None:
-    """What each fold must choose for itself, if anything."""
-    return None if settings.learns_k else automatic_k(settings, dataset) if settings.k is None else tuned
-
-
 def cross_validate(
     dataset: Dataset,
     settings: Settings,
@@ -98,39 +94,35 @@ def cross_validate(
     If K is automatic, or the settings were picked from the grid `tuned`, the choice is made again inside every
     fold, so that no row helps to choose the settings that it is scored with.
     """
-    asked, grid = settings, grid_inside_folds(dataset, settings, tuned)
-    folds = make_folds(dataset, split, settings.seed)
+    asked, plan = settings, Plan(dataset, settings, split, tuned, goal)
+    settings, grid, folds, rounds = plan.settings, plan.grid, plan.folds, plan.rounds
     notes = dataset.notes + folds.notes
-    if settings.k is not None:
-        check_k(settings.k, len(dataset))
-        if grid is None and settings.k > folds.fewest_training_rows:
-            settings = settings.fitting(folds.fewest_training_rows)
-            notes += (Note(f"K was lowered to {settings.k}, the number of training rows in a fold.", METHOD),)
+    if asked.k is not None:
+        check_k(asked.k, len(dataset))
+    if settings.k != asked.k:
+        notes += (Note(f"K was lowered to {settings.k}, the number of training rows in a fold.", METHOD),)
 
     rows = folds.tested
     predicted, guesses = np.empty(len(rows), dataset.truth.dtype), np.empty(len(rows))
     shares = np.empty((len(rows), len(dataset.classes)))
-    chosen_in, steps = np.zeros(len(dataset.features), dtype=np.int64), folds.count + (grid is not None)
+    chosen_in, steps = np.zeros(len(dataset.features), dtype=np.int64), rounds.count + (grid is not None)
     if settings.is_learned and not grid and folds.count <= 10:  # each is kept by the dataset, for the loop below
         parts = [np.arange(len(dataset)), *map(folds.train, range(folds.count))]
         in_threads(lambda part: prepare(dataset, settings, part).learned, parts, lambda _: progress.report(0))
-    for fold in range(folds.count):
-        train, test = folds.train(fold), folds.test(fold)
-        with progress.step(fold, steps):
-            with progress.stage(0, 0.7 if grid else 0):
-                inside = choose(dataset, settings, grid, train).settings if grid else settings
+    for number in range(rounds.count):
+        train = rounds.train(number)
+        with progress.step(number, steps):
+            inside, model = plan.fit(number)
+            with progress.stage(*[0.7 if grid else 0] * 2):
+                settled = goal and goal.settled(dataset, inside, train)
             with progress.stage(0.7 if grid else 0, 1):
-                model = Model(dataset, inside, train)
-                votes = model.predict(dataset.values, test)
-        places = np.searchsorted(rows, test)
-        predicted[places] = votes.answers[:, 0]
-        if dataset.targets is None:
-            shares[places] = votes.shares
-        else:
-            guesses[places] = dataset.targets[train].mean()
-        if goal:
-            with progress.stage((fold + 1) / steps, (fold + 1) / steps):
-                predicted[places] = goal.settled(dataset, inside, train).calls(predicted[places], votes.shares)
+                for test, votes in plan.votes(number, model):
+                    places, answers = np.searchsorted(rows, test), votes.answers[:, 0]
+                    predicted[places] = settled.calls(answers, votes.shares) if settled else answers
+                    if dataset.targets is None:
+                        shares[places] = votes.shares
+                    else:
+                        guesses[places] = dataset.targets[train].mean()
         chosen_in[np.unique(model.preparation.owners)] += 1
 
     groups = None if dataset.groups is None or dataset.tested is not None else dataset.groups[rows]
@@ -141,7 +133,7 @@ def cross_validate(
         outcomes = Outcomes(dataset.classes, *own, shares, majority, groups, 0, goal and goal.label, settings.balance)
     nesting = ""
     if grid is not None:
-        with progress.step(folds.count, steps):
+        with progress.step(rounds.count, steps):
             choice = automatic() if settings.k is None else choose(dataset, settings, grid)
         by_headline = not goal and grid.suiting(dataset).score == headline(outcomes.scores)[0]
         what = "K was" if settings.k is None else "These settings were"
@@ -154,12 +146,12 @@ def cross_validate(
         nesting = "The weights and K were learned afresh inside each fold, blind to the rows being scored."
     notes += noted(METHOD, about_finding(dataset, settings, goal))
     notes += noted(METHOD, [*outvoted(dataset, settings), *_shortcomings(dataset, outcomes)], warning=True)
-    method = _describe(split, folds.count, len(rows), dataset)
+    method = _describe(split, plan)
     with progress.stage(1, 1):
         asides = (*_if_shuffled(dataset, asked, grid, outcomes), *_without_giveaways(dataset, asked, split, tuned))
     selected = chosen_in if model.selects else None
     return Evaluation(
-        dataset, settings, outcomes, rows, dataset.values, method, notes, nesting, selected, folds.count, asides
+        dataset, settings, outcomes, rows, dataset.values, method, notes, nesting, selected, rounds.count, asides
     )
 
 
@@ -176,7 +168,15 @@ def about_finding(dataset: Dataset, settings: Settings, goal: Goal | None) -> li
     return [f"{quoted(dataset.classes[goal.label])} is called from {percent(goal.threshold)} of the vote up."]
 
 
-def _describe(split: Split, folds: int, rows: int, dataset: Dataset) -> str:
+def _describe(split: Split, plan: Plan) -> str:
+    dataset, folds, rows = plan.dataset, plan.folds.count, len(replace(plan.folds, scored=None).tested)
+    method = _name(split, folds, rows, dataset)
+    if plan.rounds is not plan.folds:
+        method += f", with all but the neighbours learned in {plan.rounds.count} folds"
+    return method + f", scoring a stratified sample of {len(plan.folds.tested):,}" * (plan.folds.scored is not None)
+
+
+def _name(split: Split, folds: int, rows: int, dataset: Dataset) -> str:
     if dataset.tested is not None:
         return f"a test on the {counted(rows, 'row')} with {dataset.split_by}, after training on the others"
     if dataset.split_by:

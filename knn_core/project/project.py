@@ -14,7 +14,7 @@ from knn_core.analysis.estimates import Margins, find_margins
 from knn_core.analysis.finding import Goal
 from knn_core.analysis.model import Model, usable
 from knn_core.analysis.settings import BY_HAND, Grid, Settings, automatic_k
-from knn_core.analysis.splits import Split, make_folds
+from knn_core.analysis.splits import Split
 from knn_core.analysis.tasks import TASKS
 from knn_core.data.dataset import CLASSES, Dataset, NewRows
 from knn_core.data.edits import Edit, apply_edits, edit_from, edits_fit
@@ -23,8 +23,9 @@ from knn_core.data.prepare import Preparation
 from knn_core.project import options as given
 from knn_core.project.built_in import TYPED, UPLOAD, built_in, textbook_settings, typed_table, usual_settings
 from knn_core.project.classification import Classification, predict
-from knn_core.project.evaluation import Evaluation, cross_validate, grid_inside_folds
+from knn_core.project.evaluation import Evaluation, cross_validate
 from knn_core.project.files import Files
+from knn_core.project.plan import Plan
 from knn_core.project.saved import Fitted, Saved, check_destination, is_saved, pack, unpack
 from knn_core.project.tuning import Tuning, tune
 from knn_core.support import progress
@@ -184,6 +185,7 @@ class Project:
             "threshold": self.threshold,
             "edits": [*map(tuple, self.edits)],
         }
+        options |= {"full": True} if self.split.full else {}
         if isinstance(self.source, Files):
             options = (
                 asdict(self.source.reading)
@@ -305,19 +307,12 @@ class Project:
 
     def fold_of(self, serial: int) -> Model | None:
         """The model that `evaluate` scores this row with, if it scores it."""
-        dataset, settings = self.usable(), self.settings
-        folds = self.memo.call(make_folds, dataset, self.split, settings.seed)
-        found = np.flatnonzero(dataset.row_serials == serial)
-        if self.split.kind == "file" or not len(found) or found[0] not in folds.tested:
+        plan = self.memo.call(Plan, self.usable(), self.settings, self.split, self.tuned, self.goal)
+        found = np.flatnonzero(plan.dataset.row_serials == serial)
+        if self.split.kind == "file" or not len(found) or (row := found[0]) not in plan.folds.tested:
             return None
-
-        def fit() -> Model:
-            train, grid = folds.train(fold), grid_inside_folds(dataset, settings, self.tuned)
-            inside = choose(dataset, settings, grid, train).settings if grid else settings
-            return Model(dataset, inside if grid else inside.fitting(folds.fewest_training_rows), train)
-
-        fold = int(folds.numbers[found[0]])
-        return self.memo.get("fold", (folds, fold, settings, self.tuned), fit)
+        _, model = self.memo.get("round", (plan, number := int(plan.rounds.numbers[row])), lambda: plan.fit(number))
+        return self.memo.get("fold", (model, plan.folds.numbers[row]), lambda: plan.apart_from(row, model))
 
     def classify(self, new: Any = None) -> Classification:
         """As `predict`, but always of classes."""

@@ -67,7 +67,7 @@ def test_exact_on_awkward_data(kind, rows, features, k, metric, p):
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "hamming"])
-@pytest.mark.parametrize(("numbers", "unit"), [(0, 1), (2, 1), (3, 1e-4), (131, 0.1)])
+@pytest.mark.parametrize(("numbers", "unit"), [(0, 1), (2, 1), (3, 1e-2), (131, 0.1)])
 def test_codes_are_measured_as_their_flags_would_be(metric, numbers, unit):
     random, categories = np.random.default_rng(numbers), Categories(np.array([1, 2, 7, 90]), np.array([1, 0.2, 3, 0.7]))
     codes = random.integers(categories.sizes, size=(2_060, 4))

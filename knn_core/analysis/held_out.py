@@ -1,0 +1,43 @@
+"""Scoring within bounds: which held-out rows are scored, and when many small folds share one preparation."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from knn_core.analysis.settings import Settings
+from knn_core.analysis.splits import Folds, Split, make_folds, stratified_sample
+from knn_core.data.dataset import Dataset
+from knn_core.support.notes import METHOD, Note
+
+_FEWEST_SCORED, _MOST_SCORED = 20_000, 100_000  # the fewest put an accuracy within 0.7 points
+_PAIRS, _SHARES = 10**10, 2 * 10**7  # of a scored row and a row; of a scored row and a class
+_OF_EACH_CLASS = 200
+_MOST_LEARNED, _MOST_PREPARED, BLOCKS = 100, 2_000, 10  # folds
+
+
+def scored_folds(dataset: Dataset, split: Split, seed: int) -> Folds:
+    """Unless the split is `full`, a large table has only a sample of its held-out rows scored. Every row trains."""
+    folds, sizes = make_folds(dataset, split, seed), dataset.class_sizes[dataset.class_sizes > 0]
+    held_out = folds.tested
+    for_the_rarest = min(_OF_EACH_CLASS * len(held_out) // int(sizes.min()), _MOST_SCORED)
+    size = max(min(max(_PAIRS // len(dataset), for_the_rarest), _SHARES // len(sizes)), _FEWEST_SCORED)
+    if split.full or size >= len(held_out):
+        return folds
+    scored = np.zeros(len(dataset), dtype=bool)
+    scored[stratified_sample(dataset, size, seed, held_out)] = True
+    note = (
+        f"A stratified sample of {size:,} of the {len(held_out):,} held-out rows was scored. "
+        "Every row was still used for training."
+    )
+    return replace(folds, scored=scored, notes=(*folds.notes, Note(note, METHOD)))
+
+
+def blocks_of(dataset: Dataset, settings: Settings, folds: Folds, chooses: bool) -> Folds | None:
+    """Larger folds to learn from, if leaving one out makes too many to learn afresh. `chooses` is any other learning.
+
+    A row is then scored by what was learned without its block, but its neighbours are still all the other rows.
+    """
+    most = _MOST_LEARNED if chooses or settings.is_learned else _MOST_PREPARED
+    if not folds.leaves_one_out or folds.count <= most:
+        return None
+    return replace(make_folds(dataset, Split(folds=BLOCKS), settings.seed, folds.rows), scored=folds.scored)
