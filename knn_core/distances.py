@@ -80,11 +80,12 @@ def centred_ranks(rows: Floats) -> Floats:
 
 def extreme_rows(rows: Floats) -> Flags:
     """Those with a value over a thousand times as far from its column's median as nine in ten are."""
-    ranked = np.sort(rows.T)  # gaps go last
-    places = np.maximum((~np.isnan(ranked)).sum(axis=1) - 1, 0)[:, None] * [1, 10, 19] // 20
-    low, median, high = np.take_along_axis(ranked, places, axis=1).T
+    ranked = np.sort(rows, axis=0).T  # gaps go last
+    places = np.maximum((~np.isnan(ranked)).sum(axis=1) - 1, 0)[:, None] * [0, 1, 10, 19, 20] // 20
+    least, low, median, high, most = np.take_along_axis(ranked, places, axis=1).T
     usual = np.where(high > low, np.maximum(high - median, median - low), np.inf)
-    return (np.abs(rows - median) / 1000 > usual).any(axis=1)
+    wild = np.maximum(most - median, median - least) / 1000 > usual
+    return (np.abs(rows[:, wild] - median[wild]) / 1000 > usual[wild]).any(axis=1)
 
 
 class Whitening:
@@ -93,9 +94,10 @@ class Whitening:
     def __init__(self, train: Floats) -> None:
         train = train[~extreme_rows(train)]  # one such row would flatten every direction that it lies in
         self.centre = train[0] + (train - train[0]).mean(axis=0)
-        unit = np.abs(train - self.centre).max(axis=0)
+        rows, is_wide = train - self.centre, train.shape[1] > len(train)
+        unit = np.maximum(rows.max(axis=0), -rows.min(axis=0))
         unit[unit == 0] = np.inf
-        rows, is_wide = (train - self.centre) / unit, train.shape[1] > len(train)
+        rows /= unit
         _, spread, axes = np.linalg.svd(np.linalg.qr(rows.T if is_wide else rows, mode="r"))  # along the shorter side
         spread[spread <= 1e-7 * spread[0]] = np.inf  # a direction in which the data never moves is ignored
         axes = axes.T * (math.sqrt(len(train) - 1) / spread)

@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
+from knn_core.analysis.held_out import FEWEST_SCORED
 from knn_core.analysis.splits import SPLITS
 from knn_core.output.methods import methods
 from knn_core.output.report import html_report
@@ -16,7 +17,7 @@ from pages.ui import controls, diagnosis, downloads, finding, grouping, preparin
 from pages.ui.shell import page
 from pages.ui.tabs import session
 from pages.ui.text import lead, notes, plain
-from pages.ui.widgets import choice, sections, upload
+from pages.ui.widgets import bound, choice, sections, upload
 from pages.ui.work import progress_bar
 
 _SHORT_SCRIPT = 5_000  # characters; a longer one has a table in it
@@ -81,6 +82,8 @@ def show() -> None:
     lead(evaluation.verdict)
     grouping.said(evaluation.dataset)
     st.caption(plain(f"From {evaluation.method}, with {evaluation.settings.describe()}. {evaluation.nesting}"))
+    if own and (evaluation.sampled or (project.split.full and len(project.dataset) > FEWEST_SCORED)):
+        bound(st.toggle, "Score every row, not a sample", project.split.full, lambda full: session().change(full=full))
     scoring.headline_scores(outcomes)
 
     def open_scored(place: int) -> None:

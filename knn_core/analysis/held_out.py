@@ -9,10 +9,10 @@ from knn_core.analysis.splits import Folds, Split, make_folds, stratified_sample
 from knn_core.data.dataset import Dataset
 from knn_core.support.notes import METHOD, Note
 
-_FEWEST_SCORED, _MOST_SCORED = 20_000, 100_000  # the fewest put an accuracy within 0.7 points
+FEWEST_SCORED, _MOST_SCORED = 20_000, 100_000  # the fewest put an accuracy within 0.7 points
 _PAIRS, _SHARES = 10**10, 2 * 10**7  # of a scored row and a row; of a scored row and a class
 _OF_EACH_CLASS = 200
-_MOST_LEARNED, _MOST_PREPARED, BLOCKS = 100, 2_000, 10  # folds
+_MOST_LEARNED, _MOST_PREPARED, _BLOCKS = 100, 2_000, 10  # folds
 
 
 def scored_folds(dataset: Dataset, split: Split, seed: int) -> Folds:
@@ -20,7 +20,7 @@ def scored_folds(dataset: Dataset, split: Split, seed: int) -> Folds:
     folds, sizes = make_folds(dataset, split, seed), dataset.class_sizes[dataset.class_sizes > 0]
     held_out = folds.tested
     for_the_rarest = min(_OF_EACH_CLASS * len(held_out) // int(sizes.min()), _MOST_SCORED)
-    size = max(min(max(_PAIRS // len(dataset), for_the_rarest), _SHARES // len(sizes)), _FEWEST_SCORED)
+    size = max(min(max(_PAIRS // len(dataset), for_the_rarest), _SHARES // len(sizes)), FEWEST_SCORED)
     if split.full or size >= len(held_out):
         return folds
     scored = np.zeros(len(dataset), dtype=bool)
@@ -40,4 +40,4 @@ def blocks_of(dataset: Dataset, settings: Settings, folds: Folds, chooses: bool)
     most = _MOST_LEARNED if chooses or settings.is_learned else _MOST_PREPARED
     if not folds.leaves_one_out or folds.count <= most:
         return None
-    return replace(make_folds(dataset, Split(folds=BLOCKS), settings.seed, folds.rows), scored=folds.scored)
+    return replace(make_folds(dataset, Split(folds=_BLOCKS), settings.seed, folds.rows), scored=folds.scored)

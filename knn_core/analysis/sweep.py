@@ -100,11 +100,13 @@ def sweep_parts(
     most_tested: int | None = None,
     training: bool = False,
     sharing: bool = True,
+    failures: dict[str, InputError] | None = None,
 ) -> Iterator[Columns]:
     """Results as they arrive, a part for each scaling, number of features and metric.
 
     `most_tested` caps how many held-out rows are scored. `training` adds the score on the training rows themselves.
     `sharing` gives part of the credit for a draw that the data cannot decide, so that names cannot sway a choice.
+    `failures` is told why any metric could not be scored.
     """
     ks = np.array(sorted({k for k in grid.ks if k <= folds.fewest_training_rows}), dtype=np.int64)
     if not len(ks):
@@ -153,7 +155,7 @@ def sweep_parts(
             if len(test):
                 yield counts
 
-    failures = []
+    failures, done = {} if failures is None else failures, False
     shares: list[tuple[Ints, Floats]] = []  # of each fold, if they are needed
     for number, variant in enumerate(variants):
         try:
@@ -166,9 +168,9 @@ def sweep_parts(
                 if training:
                     scores |= _training_scores(Model(dataset, variant, folds.rows), voting)
         except InputError as error:  # one metric that cannot measure this data should not stop the others
-            failures.append(error)
+            failures[variant.metric] = error
             continue
-        size = len(ks) * len(voting.weightings)
+        size, done = len(ks) * len(voting.weightings), True
         yield {
             "k": np.tile(ks, len(voting.weightings)),
             "metric": np.full(size, variant.metric),
@@ -177,8 +179,8 @@ def sweep_parts(
             "top_features": np.full(size, variant.top_features or np.nan),
             **scores,
         }
-    if len(failures) == len(variants):
-        raise failures[0]
+    if not done:
+        raise next(iter(failures.values()))
 
 
 def best_row(table: pd.DataFrame | Columns, grid: Grid) -> int:

@@ -11,7 +11,7 @@ import click
 from knn_core.analysis.scores import SCORES
 from knn_core.analysis.settings import Grid
 from knn_core.cli import printing
-from knn_core.cli.launcher import launch
+from knn_core.cli.launcher import LOOPBACK, launch
 from knn_core.cli.options import (
     min_share_option,
     model_options,
@@ -61,7 +61,7 @@ def run() -> None:
 @click.option(
     "--host",
     metavar="[ADDRESS]",
-    default="127.0.0.1",
+    default=LOOPBACK,
     is_flag=False,
     flag_value="0.0.0.0",
     help="Serve other machines too: on this address or, without one, on all.",

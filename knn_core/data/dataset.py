@@ -15,7 +15,7 @@ from knn_core.data.pictures import Pictures, find_pictures
 from knn_core.data.schema import Schema
 from knn_core.support.arrays import Flags, Floats, Ints
 from knn_core.support.notes import Note
-from knn_core.support.wording import number
+from knn_core.support.wording import number, told_apart
 
 UNSEEN = -1.0  # the code of a category that the training file never had
 CLASSES, NUMBERS = "classes", "numbers"  # the kinds of label
@@ -105,6 +105,10 @@ class Dataset:
     @cached_property
     def pictures(self) -> Pictures | None:
         return find_pictures(self)
+
+    @cached_property
+    def short_classes(self) -> list[str]:
+        return told_apart(self.classes, 26)
 
     @cached_property
     def class_sizes(self) -> Ints:

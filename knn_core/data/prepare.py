@@ -77,7 +77,8 @@ class Preparation:
         self.spread = np.where(spread > 0, spread, 1.0)
 
         # One flag for each category that the training rows have.
-        seen = [np.unique(np.fmin(dataset.values[rows if kept is None else kept, j], _MISSING)) for j in used[is_text]]
+        flagged = rows if kept is None else np.concatenate([rows, kept])
+        seen = [np.unique(np.fmin(dataset.values[flagged, j], _MISSING)) for j in used[is_text]]
         gappy = self.numeric[gaps.any(axis=0) & learns]  # that a number is missing may tell something too
         self.categorical = np.r_[np.repeat(used[is_text], [len(codes) for codes in seen]), gappy].astype(np.int64)
         self.codes = np.concatenate([[], *seen, np.full(len(gappy), _MISSING)])

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from knn_core.support import memory
 from knn_core.support.arrays import Floats, Ints
-from knn_core.support.errors import InputError
+from knn_core.support.errors import NoRoom
 from knn_core.support.limits import MAX_CELLS
 
 NO_FLAG = -1  # the code of a category that has no flag; a training row may have it only where there is one category
@@ -28,11 +29,12 @@ class Categories(NamedTuple):
             return points
         numbers, codes = self.split(points)
         if len(points) * (width := numbers.shape[1] + int(self.sizes.sum())) > MAX_CELLS:
-            raise InputError(
+            raise NoRoom(
                 f"This needs a column for each of {self.sizes.sum():,} categories, which is too many for "
                 f"{len(points):,} rows. Euclidean, Manhattan and Hamming distance need none."
             )
         spelled, (rows, columns) = np.zeros((len(points), width)), np.nonzero(codes != NO_FLAG)
+        memory.claim(spelled, 3 * spelled.nbytes)  # a metric's transform and the index make copies
         spelled[:, : numbers.shape[1]] = numbers
         firsts = width - self.sizes[::-1].cumsum()[::-1]
         spelled[rows, firsts[columns] + codes[rows, columns].astype(np.int64)] = self.weights[columns]

@@ -21,7 +21,8 @@ _SCRIPT = """# Prints the predictions shown in KNN Lab, as CSV. Run it beside an
 from knn_core import Project, to_csv
 
 project = {project}
-sys.stdout.buffer.write(to_csv(project.{job}().table))
+with open(sys.stdout.fileno(), "wb", closefd=False) as output:
+    output.write(to_csv(project.{job}().table))
 """
 
 

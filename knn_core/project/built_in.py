@@ -8,6 +8,7 @@ from knn_core.data.dataset import Dataset
 from knn_core.data.generators import GENERATORS, RANGES, Recipe, generate
 from knn_core.data.samples import SAMPLES, load_sample
 from knn_core.project.files import Files
+from knn_core.support import memory
 from knn_core.support.errors import InputError
 from knn_core.support.inputs import check_choice
 from knn_core.support.limits import MAX_TYPED_CHARACTERS
@@ -55,7 +56,9 @@ def check_recipe(recipe: Recipe) -> None:
 def built_in(recipe: Recipe) -> Dataset:
     check_recipe(recipe)
     if recipe.data != TYPED:
-        return load_sample(recipe.data) if recipe.data in SAMPLES else generate(recipe)
+        dataset = load_sample(recipe.data) if recipe.data in SAMPLES else generate(recipe)
+        memory.claim(dataset, memory.for_table(len(dataset), dataset.values.size))
+        return dataset
     loaded = typed_table(recipe.table, recipe.task).loaded
     if not loaded.ignored:
         return loaded.dataset

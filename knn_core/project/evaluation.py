@@ -44,6 +44,7 @@ class Evaluation:
     chosen_in: Ints | None = None  # for each feature, how many folds selected it
     folds: int = 1
     asides: tuple[str, ...] = ()  # other scores that belong beside this one
+    sampled: bool = False  # whether only some of the held-out rows were scored
 
     @property
     def verdict(self) -> str:
@@ -108,7 +109,7 @@ def cross_validate(
     chosen_in, steps = np.zeros(len(dataset.features), dtype=np.int64), rounds.count + (grid is not None)
     if settings.is_learned and not grid and folds.count <= 10:  # each is kept by the dataset, for the loop below
         parts = [np.arange(len(dataset)), *map(folds.train, range(folds.count))]
-        in_threads(lambda part: prepare(dataset, settings, part).learned, parts, lambda _: progress.report(0))
+        in_threads(lambda part: prepare(dataset, settings, part, part[:0]).learned, parts, lambda _: progress.report(0))
     for number in range(rounds.count):
         train = rounds.train(number)
         with progress.step(number, steps):
@@ -151,7 +152,18 @@ def cross_validate(
         asides = (*_if_shuffled(dataset, asked, grid, outcomes), *_without_giveaways(dataset, asked, split, tuned))
     selected = chosen_in if model.selects else None
     return Evaluation(
-        dataset, settings, outcomes, rows, dataset.values, method, notes, nesting, selected, rounds.count, asides
+        dataset,
+        settings,
+        outcomes,
+        rows,
+        dataset.values,
+        method,
+        notes,
+        nesting,
+        selected,
+        rounds.count,
+        asides,
+        folds.scored is not None,
     )
 
 

@@ -24,7 +24,7 @@ from knn_core.project.files import Files
 from knn_core.project.options import Options, changed, grid_from
 from knn_core.project.project import Project
 from knn_core.project.saved import SUFFIX
-from knn_core.support.errors import InputError
+from knn_core.support.errors import InputError, NoRoom
 from knn_core.support.limits import MAX_FEATURES, MAX_LINK_CHARACTERS, MAX_LINK_UNPACKED_BYTES, MAX_ROWS
 from knn_core.tables import Choices, ReadOptions
 
@@ -82,6 +82,7 @@ def from_query(query: Query) -> Project:
             raise ValueError
         others |= {
             "split": query.get("split", Split.kind),
+            "full": query.get("full") == _spelled(True),
             "find": query.get("find"),
             "tuned": grid,
             "edits": packed.get("edits"),
@@ -110,6 +111,8 @@ def reading_a_link() -> Iterator[None]:
     """Any fault in the link becomes an InputError, whose message repeats none of it."""
     try:
         yield
+    except NoRoom:
+        raise
     except (ValueError, TypeError, zlib.error, RecursionError):
         raise InputError("This link is damaged, or asks for more than a link may.") from None
 

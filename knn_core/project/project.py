@@ -28,7 +28,7 @@ from knn_core.project.files import Files
 from knn_core.project.plan import Plan
 from knn_core.project.saved import Fitted, Saved, check_destination, is_saved, pack, unpack
 from knn_core.project.tuning import Tuning, tune
-from knn_core.support import progress
+from knn_core.support import memory, progress
 from knn_core.support.errors import InputError
 from knn_core.support.inputs import check_k
 from knn_core.support.memo import Memo
@@ -71,6 +71,7 @@ class Project:
             raise InputError("A project needs a table.")
         if is_saved(source):
             project = unpack(source, cls._restored)
+            memory.claim(rows := project.unedited, memory.for_table(len(rows), rows.values.size))
             return project.but(**given.added_to(project.options, options))
         files, seconds = given.files_with(options, Files(source)), given.second_tables(options)
         return cls.of(_hinted(files, seconds))._starting(seconds | options)
@@ -180,12 +181,12 @@ class Project:
         options = asdict(self.settings) | {"split": self.split.kind, "folds": self.split.folds}
         options |= {
             "parts": self.split.parts,
+            "full": self.split.full,
             "min_share": self.min_share,
             "find": self.find,
             "threshold": self.threshold,
             "edits": [*map(tuple, self.edits)],
         }
-        options |= {"full": True} if self.split.full else {}
         if isinstance(self.source, Files):
             options = (
                 asdict(self.source.reading)

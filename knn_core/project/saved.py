@@ -28,7 +28,7 @@ from knn_core.project.built_in import TYPED, check_recipe
 from knn_core.project.files import Files
 from knn_core.project.options import SECOND_TABLES, Options, files_with, taken
 from knn_core.support import limits, progress
-from knn_core.support.errors import InputError
+from knn_core.support.errors import InputError, NoRoom
 from knn_core.support.inputs import check_k
 from knn_core.support.notes import Note
 from knn_core.tables import Choices, ReadOptions, Source
@@ -36,7 +36,7 @@ from knn_core.tables.export import check_output
 from knn_core.tables.formats.archive import check_unpacked_size
 from knn_core.tables.formats.source import check_size
 
-VERSION, SUFFIX = 2, ".knnlab"
+VERSION, SUFFIX = 3, ".knnlab"
 
 _MANIFEST = "project.json"
 _ARRAYS = ("values", "labels", "targets", "groups", "tested")
@@ -49,6 +49,7 @@ _OPTIONS = {
     "split",
     "folds",
     "parts",
+    "full",
     "min_share",
     "find",
     "threshold",
@@ -147,6 +148,8 @@ def unpack(source: Source, restore: Callable[[Saved], T]) -> T:
                 refusal = "This project was saved by a newer KNN Lab. Upgrade to open it."
             if not refusal:
                 return restore(_read(source.name, _migrated(manifest), archive))
+    except NoRoom:
+        raise
     except (*_DAMAGE, LookupError, TypeError, ValueError):
         refusal = "This project is damaged or cut short, or is not a KNN Lab project."
     raise InputError(f"{source.name}: {refusal}")

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from knn_core.analysis.model import usable, why_no_neighbours
+from knn_core.analysis.model import usable
 from knn_core.analysis.scores import ERRORS
 from knn_core.analysis.settings import Grid, Settings
 from knn_core.analysis.splits import Split, make_folds, stratified_sample
 from knn_core.analysis.sweep import as_table, best_row, settings_at, sweep_parts
 from knn_core.data.dataset import Dataset
+from knn_core.support.errors import InputError
 from knn_core.support.notes import METHOD, Note, noted
 
 TUNING_SAMPLE = 10_000
@@ -42,11 +43,12 @@ def tune(
     if max(grid.ks) > folds.fewest_training_rows:
         remarks.append(f"K stops at {folds.fewest_training_rows}, the number of training rows in a fold.")
     notes, parts = dataset.notes + folds.notes + noted(METHOD, remarks), []
-    for part in sweep_parts(dataset, settings, grid, folds, training=training):
+    failures: dict[str, InputError] = {}
+    for part in sweep_parts(dataset, settings, grid, folds, training=training, failures=failures):
         parts.append(part)
         table = as_table(parts)
         best = best_row(table, grid)
         yield (tuning := Tuning(table, best, settings_at(table, best, settings), notes, grid.score))
     if skipped := [metric for metric in grid.metrics if metric not in set(table["metric"])]:
-        why = [f"No {metric} scores: {why_no_neighbours(metric, empty=False)}." for metric in skipped]
+        why = [f"No {metric} scores. {failures[metric]}" for metric in skipped]
         yield replace(tuning, notes=notes + noted(METHOD, why))

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from knn_core.data.schema import Schema
+from knn_core.support import memory
 from knn_core.support.errors import InputError
 from knn_core.support.wording import named, quoted
 from knn_core.tables.cells.decimals import settle_decimals
@@ -39,9 +40,11 @@ def read_table(
 ) -> Table:
     """Reads a file. A second file is read `like` the training table."""
     try:
-        return _Reader(source.name, options or source.reading, like, purpose).table(source.data)
+        table = _Reader(source.name, options or source.reading, like, purpose).table(source.data)
+        memory.claim(table, memory.for_table(len(table), len(table) * len(table.columns)) + len(source.data))
+        return table
     except InputError as error:
-        raise InputError(f"{source.name}: {error}") from None
+        raise type(error)(f"{source.name}: {error}") from None
     except (MemoryError, pa.ArrowCapacityError):
         raise InputError(f"{source.name}: There is not enough memory to read the file.") from None
     except pa.ArrowInvalid:

@@ -9,6 +9,8 @@ import time
 import pyarrow
 import streamlit as st
 
+from knn_core.cli.launcher import memory_cap
+from knn_core.support import memory
 from knn_core.support.limits import MAX_FILE_BYTES
 from pages.ui import internals, tabs
 
@@ -32,6 +34,7 @@ def _tidy_up() -> None:
 
 @st.cache_resource(show_spinner=False)
 def prepare() -> None:
+    memory.cap = memory_cap()
     pyarrow.set_memory_pool(pyarrow.system_memory_pool())  # Arrow's own keeps what other threads have freed
     internals.keep_uploads_in_memory(2 * MAX_FILE_BYTES)
     threading.Thread(target=_tidy_up, daemon=True).start()

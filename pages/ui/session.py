@@ -41,6 +41,10 @@ class Refusal(NamedTuple):
     why: str
 
 
+class Seat:
+    """A visitor's place on the server, which lasts through any reload."""
+
+
 class _Kept(NamedTuple):
     edits: tuple[Edit, ...]
     settings: Settings
@@ -60,6 +64,7 @@ class Session:
     boards: dict[str, tuple[Any, Board]] = field(default_factory=dict)  # of the plots outside the Playground
     downloads: dict[str, Callable[[], bytes | str]] = field(default_factory=dict)  # those on the page now
     asked: set[str] = field(default_factory=set)  # the names of the controls that are on the page now
+    seat: Seat = field(default_factory=Seat)
     _recipes: dict[str, Recipe] = field(default_factory=dict)  # the last of each built-in dataset
     _kept: dict[str, _Kept] = field(default_factory=dict)  # by the data's fingerprint
     _choices: dict[tuple[str, ...], Choices] = field(default_factory=dict)  # for each way of cutting the upload
@@ -220,7 +225,9 @@ class Session:
         board = Board.opening() if self.files else Board(drawn, self.board.view)
         kept = {name: value for name, value in self._kept.items() if not value.uploaded}
         vars(self).update(
-            vars(Session(board, notice="Your uploads are forgotten.", _recipes=self._recipes, _kept=kept))
+            vars(
+                Session(board, notice="Your uploads are forgotten.", seat=self.seat, _recipes=self._recipes, _kept=kept)
+            )
         )
 
     @contextmanager

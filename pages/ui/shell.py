@@ -30,7 +30,10 @@ def run() -> None:
     st.set_page_config(page_title=f"{current.title} · KNN Lab", page_icon="⭐", layout="wide")
     st.logo(_LOGO, size="large")
     st.html(_STYLE)
-    if not tabs.greet():
+    greeted = False
+    with guarded():  # a full server has no room for another visitor
+        greeted = tabs.greet()
+    if not greeted:
         return
     own = tabs.session()
     own.downloads.clear()

@@ -14,6 +14,7 @@ from urllib.parse import parse_qsl
 import streamlit as st
 
 from knn_core.cli.launcher import OPENING
+from knn_core.support import memory
 from pages.ui import internals
 from pages.ui.session import Session
 from pages.ui.web import component
@@ -61,6 +62,8 @@ def _resume(hello: dict[str, object]) -> None:
     if known is None or internals.is_connected(known.connection):  # a duplicated tab goes its own way
         token = secrets.token_urlsafe()
     current = known.session.copy() if known else Session()
+    if known is None:
+        memory.claim(current.seat, memory.VISITOR_BYTES)
     _tabs[token] = _Tab(current, internals.connection(), known.original if known else token)
     if known is None and OPENING in os.environ:
         current.open_path(os.environ[OPENING])

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from knn_core.support import memory
 from knn_core.support.errors import InputError
 from knn_core.support.limits import MAX_MAGNITUDE
 from knn_core.support.wording import quoted
@@ -116,19 +117,20 @@ def upload(label: str, use: Callable[[Source], object], several: bool = False, *
         st.session_state[f"uploads {label}"] = turn + 1
         for file in files:
             internals.drop_upload(file.file_id)
-        _use(lambda: use(Source.together(sources)))
+        _use(use, lambda: Source.together(sources))
 
 
 def paste(key: str, use: Callable[[Source], object]) -> None:
     with st.form(key, border=False):
         text = st.text_area("Cells copied from a spreadsheet, with their column names", height=140)
         if st.form_submit_button("Use these cells"):
-            _use(lambda: use(Source("Pasted table", text.encode(errors="replace"), is_file=False)))
+            _use(use, lambda: Source("Pasted table", text.encode(errors="replace"), is_file=False))
 
 
-def _use(use: Callable[[], object]) -> None:
+def _use(use: Callable[[Source], object], given: Callable[[], Source]) -> None:
     with st.spinner("Reading the table", show_time=True), guarded(_notice):
-        use()
+        memory.claim(source := given(), len(source.data))  # even a file that is refused is kept, to be mended
+        use(source)
     st.rerun()
 
 

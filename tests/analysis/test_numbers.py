@@ -143,14 +143,14 @@ def test_neither_the_order_of_rows_nor_the_labels_unit_matters():
     np.testing.assert_allclose((in_cents - 7) / 100, expected, rtol=1e-3)
 
 
-def test_a_saved_project_a_script_and_a_report(tmp_path, monkeypatch, capsysbinary):
+def test_a_saved_project_a_script_and_a_report(tmp_path, monkeypatch, capfdbinary):
     monkeypatch.chdir(tmp_path)
     prices(200).to_csv("a.csv", index=False)
     prices(9, seed=1).to_csv("b.csv", index=False)
     project = opened("a.csv", new="b.csv")
     expected, again = to_csv(project.predict().table), Project.open(Source("a.knnlab", project.to_bytes()))
     exec(script(project, "classify"))
-    assert to_csv(again.predict().table) == expected == capsysbinary.readouterr().out
+    assert to_csv(again.predict().table) == expected == capfdbinary.readouterr().out
     assert again.fitted.margins == project.margins() and again.but(label="kind").dataset.task == "classes"
     report = html_report(project)
     assert "Predicted against true" in report and "and was given" in report and "Each prediction was the mean" in report

@@ -99,6 +99,13 @@ def test_a_version_2_file_of_numbers_opens_whole():
     assert to_csv(project.predict().table) == file.with_suffix(".csv").read_bytes()
 
 
+def test_a_version_3_file_opens_whole():
+    project = Project.open(file := VERSION_1.with_stem("version_3"))
+    assert (project.split.full, project.split.kind, project.settings.is_learned) == (True, "loo", True)
+    assert project.fitted.score["method"].startswith("leave-one-out over 342 rows, with all but the neighbours")
+    assert to_csv(project.classify().table) == file.with_suffix(".csv").read_bytes()
+
+
 def test_all_that_was_chosen_comes_back_and_can_be_changed():
     project = Project.open(PENGUINS, k="auto", ignore="sex", folds="holdout", edits=[("relabel", 1, [0], [])])
     project = project.tune(ks=range(1, 9), metrics=["manhattan", "cosine"])

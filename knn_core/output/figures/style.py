@@ -55,16 +55,10 @@ def mark(dataset: Dataset, answer: Any) -> tuple[str, str]:
     return LEVEL_COLOURS[styles_of(dataset, answer)], SHAPES["circle"]
 
 
-def short_classes(classes: tuple[str, ...]) -> list[str]:
-    return told_apart(classes, 26)
-
-
 def chip(dataset: Dataset, answer: Any) -> str:
     """A class or a number as HTML, behind its mark."""
     ink, glyph = mark(dataset, answer)
-    text = html.escape(
-        short_classes(dataset.classes)[answer] if dataset.targets is None else dataset.spelled(answer, 6)
-    )
+    text = html.escape(dataset.short_classes[answer] if dataset.targets is None else dataset.spelled(answer, 6))
     return f'<span class="class"><i style="color:{ink}">{glyph}</i><bdi>{text}</bdi></span>'
 
 

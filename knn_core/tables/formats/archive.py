@@ -7,7 +7,7 @@ import tarfile
 import zipfile
 import zlib
 
-from knn_core.support import limits
+from knn_core.support import limits, memory
 from knn_core.support.errors import InputError
 
 _HIDDEN = re.compile(r"(^|/)(\.[^/]|__MACOSX/|~\$)")
@@ -19,6 +19,7 @@ _DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile, tarf
 def check_unpacked_size(size: int) -> None:
     if size > limits.MAX_UNPACKED_BYTES:
         raise InputError(f"The file unpacks to more than the limit of {limits.MAX_UNPACKED_BYTES >> 20:,} MB.")
+    memory.check(3 * size)  # its bytes, its text and its cells
 
 
 def worth_reading(names: list[str]) -> list[str]:

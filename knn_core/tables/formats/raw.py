@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from knn_core.support import limits
+from knn_core.support import limits, memory
 from knn_core.support.arrays import Flags, Ints
 from knn_core.support.errors import InputError
 
@@ -97,3 +97,4 @@ def check_shape(rows: int, columns: int, cells: int | None = None) -> None:
     cells = rows * columns if cells is None else cells
     if cells > limits.MAX_CELLS:
         raise InputError(f"The file has {cells:,} cells. The limit is {limits.MAX_CELLS:,}.")
+    memory.check(memory.for_table(rows, cells))

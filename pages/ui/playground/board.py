@@ -50,9 +50,10 @@ class Board:
 
     def with_its_edits_in_view(self) -> "Board":
         """Links used to hold the window from before the first edit, which need not hold the edits."""
+        if not (self.project.edits and self.view.window):
+            return self
         before = Board(self.project.but(edits=()), View(axes=self.view.axes))
-        is_stale = self.project.edits and self.view.window and np.allclose(self.view.window, before.home())
-        return self.showing(window=None) if is_stale else self
+        return self.showing(window=None) if np.allclose(self.view.window, before.home()) else self
 
     def shown(self, window: Window, aspect: float, side: int = MAIN) -> Window:
         """What a plot of this shape shows, to hold `window`."""

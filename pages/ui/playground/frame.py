@@ -26,7 +26,6 @@ from knn_core.output.figures.style import (
     colour,
     literal,
     shape,
-    short_classes,
     styles_of,
 )
 from knn_core.support.arrays import Floats
@@ -147,7 +146,7 @@ def _legend(dataset: Dataset, labels: Any, titles: tuple[str, ...]) -> Json:
                 "glyph": SHAPES[shape(c)],
                 "used": used,
             }
-            for c, (name, used) in enumerate(zip(short_classes(dataset.classes), present.tolist(), strict=True))
+            for c, (name, used) in enumerate(zip(dataset.short_classes, present.tolist(), strict=True))
         ]
     else:
         styles = [{"colour": ink, "shape": shape(0), "glyph": SHAPES[shape(0)]} for ink in (*LEVEL_COLOURS, COLOURS[0])]

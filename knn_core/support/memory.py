@@ -1,0 +1,51 @@
+"""One cap on the memory of all a server's visitors.
+
+Room is claimed before it is used, and is free again when its owner goes. Nothing is ever taken from an owner, so only
+the one who asks for too much is refused.
+"""
+
+import gc
+import threading
+import weakref
+
+from knn_core.support.errors import NoRoom
+
+# At the peak of the work that a table is put to.
+_CELL_BYTES, _ROW_BYTES = 64, 300
+VISITOR_BYTES = 2 * 2**20
+_FOR_LARGE_CLAIMS = 0.9  # of the cap, so that one large table cannot shut out visitors who need little
+
+cap: int | None = None  # in bytes
+
+_claims: dict[int, int] = {}
+_lock = threading.Lock()
+
+
+def for_table(rows: int, cells: int) -> int:
+    return int(rows) * _ROW_BYTES + int(cells) * _CELL_BYTES
+
+
+def check(size: int) -> None:
+    """Refuse unless this many bytes could be claimed now."""
+    if cap is None or size <= _free(size, cap):
+        return
+    gc.collect()  # what its owners have let go of may still be held by a cycle
+    if size > (free := _free(size, cap)):
+        advice = "Try a smaller table" if size > _FOR_LARGE_CLAIMS * cap else "Forget your uploads or try again later"
+        raise NoRoom(
+            f"This server is short of memory: that needs about {-(-size >> 20):,} MB, and its visitors have "
+            f"{max(0, free) >> 20:,} MB left between them. {advice}, or run KNN Lab on your own computer."
+        )
+
+
+def claim(owner: object, size: int) -> None:
+    """For as long as `owner` lives."""
+    with _lock:
+        if cap is not None and id(owner) not in _claims:
+            check(size)
+            _claims[id(owner)] = size
+            weakref.finalize(owner, _claims.pop, id(owner))
+
+
+def _free(size: int, cap: int) -> int:
+    return int(cap * (_FOR_LARGE_CLAIMS if size > VISITOR_BYTES else 1)) - sum(_claims.copy().values())
