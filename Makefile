@@ -7,14 +7,14 @@ run: .venv/has-app
 	$(BIN)/knn-lab $(ARGS)
 
 test: .venv/has-test
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 6 --dist worksteal $(ARGS)
 
 # The tests that need no dashboard, on the oldest versions that requirements.txt allows.
 test-lowest:
 	$(PYTHON) -m venv .venv/lowest
 	sed -nE '/^streamlit/d; s/^([a-z-]+)>=([0-9.]+).*/\1~=\2.0/p' requirements.txt > .venv/lowest/pins.txt
-	.venv/lowest/bin/pip install -q --disable-pip-version-check -r .venv/lowest/pins.txt pytest hypothesis openpyxl
-	PYTHONPATH="$(CURDIR)" .venv/lowest/bin/python -m pytest tests/core tests/analysis tests/tables tests/project tests/test_commands.py
+	.venv/lowest/bin/pip install -q --disable-pip-version-check -r .venv/lowest/pins.txt pytest pytest-xdist hypothesis openpyxl
+	PYTHONPATH="$(CURDIR)" .venv/lowest/bin/python -m pytest --numprocesses auto --maxprocesses 6 tests/core tests/analysis tests/tables tests/project tests/test_commands.py
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

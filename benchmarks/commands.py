@@ -18,9 +18,9 @@ from benchmarks.timing import best_time, clouds, race, race_header
 PEERS = Path(__file__).with_name("peers")
 
 
-def timed(*arguments):
+def timed(*arguments, budget=6):
     command = [sys.executable, *map(str, arguments)]
-    return best_time(lambda: subprocess.run(command, check=True, capture_output=True).stdout, budget=6)
+    return best_time(lambda: subprocess.run(command, check=True, capture_output=True).stdout, budget)
 
 
 def classify(folder, title, X, y, Q, goal):

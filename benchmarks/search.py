@@ -1,15 +1,21 @@
 """Fit and predict, against every peer that can do the job."""
 
+from pathlib import Path
+
 import faiss
 import numpy as np
 from pykdtree.kdtree import KDTree
+from scipy import ndimage
 from scipy.spatial import cKDTree
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from benchmarks.timing import best_time, clouds, race, race_header
-from knn_core import KNNClassifier, KNNRegressor
+from knn_core import KNNClassifier, KNNRegressor, Project
+from knn_core.data.prepare import Preparation
+from knn_core.data.samples import load_sample
 
 K = 15
+SHARED = Path(__file__).parents[2] / "shared"
 SHAPES = [(100_000, 2, 160_000), (100_000, 8, 10_000), (20_000, 30, 5_000), (20_000, 128, 2_000), (10_000, 784, 1_000)]
 
 
@@ -53,14 +59,41 @@ def compare(title, X, y, Q, metric, goal, tied=False):
     race(f"{title}, {metric}", ours, times, goal)
 
 
+def real_tables():
+    """Points and labels. The tables that are not bundled are left out if they are absent."""
+    digits = load_sample("digits")
+    random, picked = np.random.default_rng(0), np.arange(12_000) % len(digits)
+    pictures = [
+        ndimage.shift(ndimage.rotate(ndimage.zoom(picture, 3.5, order=1), turn, reshape=False, order=1), move, order=1)
+        for picture, turn, move in zip(
+            digits.values[picked].reshape(-1, 8, 8),
+            random.normal(0, 8, 12_000),
+            random.normal(size=(12_000, 2)),
+            strict=True,
+        )
+    ]
+    yield "Digits", digits.values, digits.labels
+    yield "Digits, enlarged and jittered", np.reshape(pictures, (-1, 784)), digits.labels[picked]
+    for name in ("adult", "caravan", "segment"):
+        for path in SHARED.glob(f"accuracy/classes/{name}*"):
+            dataset = Project.open(path).dataset
+            yield name.title(), Preparation(dataset, np.arange(len(dataset)), "standard").points, dataset.labels
+            break
+
+
 def main():
     race_header()
     for rows, features, queries in [*SHAPES, (200, 20_000, 200)]:
         for metric in ("euclidean", "manhattan"):
             title = f"{rows:,} x {features:,} ({queries:,})"
-            compare(title, *clouds(rows, features, queries), metric, 2 if rows > 200 else 1)
+            compare(title, *clouds(rows, features, queries), metric, 2)
     random = np.random.default_rng(0)
     for features, levels in ((6, 3), (20, 2)):
         X, Q = (random.integers(levels, size=(count, features)).astype(float) for count in (50_000, 10_000))
         title = f"50,000 x {features} of {levels} values (10,000)"
-        compare(title, X, random.integers(2, size=len(X)), Q, "euclidean", 1, tied=True)
+        compare(title, X, random.integers(2, size=len(X)), Q, "euclidean", 2, tied=True)
+    for title, points, labels in real_tables():
+        asked = np.arange(len(points)) % 5 == 0
+        X, y, Q = points[~asked], labels[~asked], points[asked]
+        for metric in ("euclidean", "manhattan"):
+            compare(f"{title}, {len(X):,} x {X.shape[1]} ({len(Q):,})", X, y, Q, metric, 2, tied=True)

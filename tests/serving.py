@@ -50,7 +50,7 @@ def served(command=KNN_LAB, log=subprocess.DEVNULL, **options):
 
 def launch_chromium(playwright):
     """A Chromium from the PATH or Playwright's own, or None."""
-    on_path = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
+    on_path = map(shutil.which, ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"))
     path = next(filter(None, on_path), playwright.chromium.executable_path)
     return playwright.chromium.launch(executable_path=path, args=QUIET) if Path(path).exists() else None
 

@@ -83,7 +83,7 @@ class Index:
                     results[number][places] = array
 
         work = len(self.tree.order) * self.points.shape[1] + 500 * k
-        balanced = max(_SMALL_WORK // work, len(order) // (4 * THREADS))
+        balanced = max(_SMALL_WORK // work, len(order) // (8 * THREADS))
         size = (min(balanced, CHUNK_WORK // work, CHUNK_CELLS // (k + width)) // LANES + 1) * LANES
         in_threads(search_chunk, [order[at : at + size] for at in range(0, max(1, len(order)), size)], progress.report)
         progress.report(1.0)

@@ -198,6 +198,17 @@ def test_memory_comes_back_when_a_visitor_leaves(open_tab, tmp_path):
             time.sleep(0.2)
 
 
+def test_a_visitor_past_the_memory_cap_is_refused_and_nobody_loses_anything(open_tab):
+    table = ("survey.csv", to_csv(rare(40_000)))  # about 25 MB in use
+    with served(env=os.environ | {"KNN_LAB_MEMORY_MB": "48"}) as server:
+        first = open_tab("data", server.url).upload(table).shows("40,000 rows")
+        second = open_tab("data", server.url).upload(table).shows("This server is short of memory").shows("Moons")
+        second.upload(IRIS).shows("150 rows")
+        first.page.reload()
+        first.shows("40,000 rows").press("Forget uploads").press("Forget them now").shows("Your uploads are forgotten")
+        second.upload(table).shows("40,000 rows")
+
+
 def test_a_wheel_serves_the_dashboard_from_any_folder(open_tab, tmp_path):
     with served((installed(tmp_path, ROOT), "--no-browser", "--port"), cwd=tmp_path) as server:
         upload_drop_and_sweep(open_tab("data", server.url), TABLES / "Iris.csv" if TABLES.exists() else IRIS)
