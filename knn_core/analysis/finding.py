@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knn_core.analysis.model import Model
+from knn_core.analysis.model import Model, learn_ahead
 from knn_core.analysis.scores import curve, ratio
 from knn_core.analysis.settings import Settings
 from knn_core.analysis.splits import Split, make_folds, stratified_sample
@@ -36,6 +36,7 @@ class Goal(NamedTuple):
             return Goal(self.label, 0.5)
         dataset = dataset if dataset.tested is None else replace(dataset, tested=None)
         folds, truth, shares = make_folds(dataset, Split(folds=3), settings.seed, rows), [], []
+        learn_ahead(dataset, settings, list(map(folds.train, range(folds.count))))
         for fold in range(folds.count):
             test = stratified_sample(dataset, _MOST_ROWS // 3, rows=folds.test(fold))
             with progress.step(fold, folds.count):

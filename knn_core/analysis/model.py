@@ -17,6 +17,8 @@ from knn_core.distances import METRICS
 from knn_core.engine.averaging import Means
 from knn_core.engine.index import Reducer
 from knn_core.engine.tally import Votes
+from knn_core.engine.threads import in_threads
+from knn_core.support import progress
 from knn_core.support.arrays import Flags, Floats, Ints
 from knn_core.support.errors import InputError
 from knn_core.support.notes import METHOD, noted
@@ -27,6 +29,12 @@ def prepare(dataset: Dataset, settings: Settings, rows: Ints, kept: Ints | None 
     return Preparation(
         dataset, rows, settings.scale, settings.top_features, settings.ranking, settings.seed, settings.coded, kept
     )
+
+
+def learn_ahead(dataset: Dataset, settings: Settings, parts: Sequence[Ints]) -> None:
+    """Learn a scaling from each set of rows, on every core. The dataset keeps them for when they are asked for."""
+    if settings.is_learned:
+        in_threads(lambda rows: prepare(dataset, settings, rows, rows[:0]).learned, parts, lambda _: progress.report(0))
 
 
 def why_no_neighbours(metric: str, empty: bool) -> str:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from knn_core.analysis.choosing import Choice, choose
 from knn_core.analysis.finding import Goal, rare_class
-from knn_core.analysis.model import at_the_limit, outvoted, prepare
+from knn_core.analysis.model import at_the_limit, learn_ahead, outvoted
 from knn_core.analysis.outcomes import Outcomes
 from knn_core.analysis.residuals import Residuals
 from knn_core.analysis.scores import claim, headline, in_a_sentence, shown_score
@@ -19,7 +19,6 @@ from knn_core.analysis.splits import Split
 from knn_core.analysis.tasks import UNCALLED
 from knn_core.data.dataset import Dataset
 from knn_core.data.selection import feature_scores
-from knn_core.engine.threads import in_threads
 from knn_core.project.plan import Plan
 from knn_core.support import progress
 from knn_core.support.arrays import Floats, Ints
@@ -107,9 +106,8 @@ def cross_validate(
     predicted, guesses = np.empty(len(rows), dataset.truth.dtype), np.empty(len(rows))
     shares = np.empty((len(rows), len(dataset.classes)))
     chosen_in, steps = np.zeros(len(dataset.features), dtype=np.int64), rounds.count + (grid is not None)
-    if settings.is_learned and not grid and folds.count <= 10:  # each is kept by the dataset, for the loop below
-        parts = [np.arange(len(dataset)), *map(folds.train, range(folds.count))]
-        in_threads(lambda part: prepare(dataset, settings, part, part[:0]).learned, parts, lambda _: progress.report(0))
+    if not grid and rounds.count <= 10:
+        learn_ahead(dataset, settings, [np.arange(len(dataset)), *map(rounds.train, range(rounds.count))])
     for number in range(rounds.count):
         train = rounds.train(number)
         with progress.step(number, steps):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from knn_core.analysis.held_out import blocks_of
 from knn_core.analysis.model import usable
 from knn_core.analysis.scores import ERRORS
 from knn_core.analysis.settings import Grid, Settings
@@ -42,6 +43,8 @@ def tune(
         remarks.append(f"These scores come from a stratified sample of {len(rows):,} of the {len(dataset):,} rows.")
     if max(grid.ks) > folds.fewest_training_rows:
         remarks.append(f"K stops at {folds.fewest_training_rows}, the number of training rows in a fold.")
+    if any(blocks_of(dataset, settings.but(scale=scale), folds, False) for scale in grid.scales or [settings.scale]):
+        remarks += ["Each row's neighbours are all the others, but its scaling is from ten folds."] * folds.one_row_each
     notes, parts = dataset.notes + folds.notes + noted(METHOD, remarks), []
     failures: dict[str, InputError] = {}
     for part in sweep_parts(dataset, settings, grid, folds, training=training, failures=failures):

@@ -80,7 +80,9 @@ class Tab:
 
     def wait_for(self, text):
         """Like `shows`, but it looks often enough to be timed."""
-        self.page.wait_for_function("text => document.body.innerText.includes(text)", arg=text, polling=20, timeout=0)
+        self.page.wait_for_function(
+            "text => document.body.innerText.includes(text)", arg=text, polling=20, timeout=120_000
+        )
         return self
 
     def at(self, across, down):
