@@ -16,7 +16,7 @@ _MOST_LEARNED, _MOST_PREPARED, _BLOCKS = 100, 2_000, 10  # folds
 
 
 def scored_folds(dataset: Dataset, split: Split, seed: int) -> Folds:
-    """Unless the split is `full`, a large table has only a sample of its held-out rows scored. Every row trains."""
+    """Unless the split is `full`, a large table has only a sample of its held-out rows scored."""
     folds, sizes = make_folds(dataset, split, seed), dataset.class_sizes[dataset.class_sizes > 0]
     held_out = folds.tested
     for_the_rarest = min(_OF_EACH_CLASS * len(held_out) // int(sizes.min()), _MOST_SCORED)
@@ -27,7 +27,7 @@ def scored_folds(dataset: Dataset, split: Split, seed: int) -> Folds:
     scored[stratified_sample(dataset, size, seed, held_out)] = True
     note = (
         f"A stratified sample of {size:,} of the {len(held_out):,} held-out rows was scored. "
-        "Every row was still used for training."
+        "The training rows were not sampled."
     )
     return replace(folds, scored=scored, notes=(*folds.notes, Note(note, METHOD)))
 
@@ -40,4 +40,6 @@ def blocks_of(dataset: Dataset, settings: Settings, folds: Folds, chooses: bool)
     most = _MOST_LEARNED if chooses or settings.is_learned else _MOST_PREPARED
     if not folds.leaves_one_out or folds.count <= most:
         return None
-    return replace(make_folds(dataset, Split(folds=_BLOCKS), settings.seed, folds.rows), scored=folds.scored)
+    # Unlike folds, the parts of a hold-out are not made fewer for the sake of a tiny class.
+    parts = make_folds(dataset, Split("holdout", parts=_BLOCKS), settings.seed, folds.rows)
+    return replace(parts, count=_BLOCKS, scored=folds.scored)

@@ -13,6 +13,7 @@ from knn_core.analysis.settings import Grid
 from knn_core.cli import printing
 from knn_core.cli.launcher import LOOPBACK, launch
 from knn_core.cli.options import (
+    full_option,
     min_share_option,
     model_options,
     prediction_options,
@@ -149,7 +150,7 @@ def tune(as_json: bool, max_k: int, score: str, full: bool, output: str | None, 
 @table_options
 @model_options
 @split_option
-@click.option("--full", is_flag=True, default=None, help="Score every held-out row of a large table, not a sample.")
+@full_option
 @click.option("--test", metavar="TABLE", help="Score on this table instead of cross-validating.")
 @second_table_options
 @click.option("--report", metavar="OUT.html", help="Also write a self-contained report.")
@@ -211,6 +212,7 @@ def _predict(job: Callable[[Project], Classification], as_json: bool, output: st
 @table_options
 @model_options
 @split_option
+@full_option
 @min_share_option
 @click.option("-o", "--output", metavar="NAME.knnlab", help="The file to write. [TABLE's name, with .knnlab]")
 def fit(as_json: bool, output: str | None, **options: Any) -> None:

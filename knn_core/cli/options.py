@@ -108,6 +108,7 @@ prediction_options = _together(
     min_share_option,
     click.option("-o", "--output", metavar="OUT", help="A .csv, .tsv or .xlsx file. [CSV on standard output]"),
 )
+full_option = click.option("--full", is_flag=True, default=None, help="Score every held-out row of a large table.")
 split_option = click.option("--folds", metavar="N|loo|holdout", help="How rows are held out. [5]")
 
 

@@ -47,16 +47,17 @@ class Plan:
         return model if self.rounds is self.folds else model.without(self.folds.rows[own])
 
     def votes(self, number: int, model: Model) -> Iterator[tuple[Ints, Any]]:
-        """The round's scored rows and their votes, in one piece or a group at a time."""
+        """The round's scored rows and their votes, in pieces."""
         test, values = self.rounds.test(number), self.dataset.values
         if self.rounds is self.folds:
             yield test, model.predict(values, test)
-        elif self.folds.one_row_each:
-            yield test, model.predict_own(test)
-        else:
-            groups = self.folds.numbers[test]
-            for done, group in enumerate(every := np.unique(groups)):
-                with progress.step(done, len(every)):
-                    rows = test[groups == group]
-                    votes = self.apart_from(rows[0], model).predict(values, rows)
-                yield rows, votes
+            return
+        groups = self.folds.numbers[test]
+        alone = np.bincount(self.folds.numbers)[groups] == 1
+        if alone.any():
+            yield test[alone], model.predict_own(test[alone])
+        for done, group in enumerate(larger := np.unique(groups[~alone])):
+            with progress.step(done, len(larger)):
+                rows = test[groups == group]
+                votes = self.apart_from(rows[0], model).predict(values, rows)
+            yield rows, votes

@@ -12,7 +12,7 @@ from knn_core.support.errors import NoRoom
 
 # At the peak of the work that a table is put to.
 _CELL_BYTES, _ROW_BYTES = 64, 300
-VISITOR_BYTES = 2 * 2**20
+VISITOR_BYTES = 2 * 2**20  # a smaller claim always succeeds, so that those who are here can go on
 _FOR_LARGE_CLAIMS = 0.9  # of the cap, so that one large table cannot shut out visitors who need little
 
 cap: int | None = None  # in bytes
@@ -27,14 +27,16 @@ def for_table(rows: int, cells: int) -> int:
 
 def check(size: int) -> None:
     """Refuse unless this many bytes could be claimed now."""
-    if cap is None or size <= _free(size, cap):
+    if cap is None or size < VISITOR_BYTES or size <= _free(size, cap):
         return
     gc.collect()  # what its owners have let go of may still be held by a cycle
     if size > (free := _free(size, cap)):
-        advice = "Try a smaller table" if size > _FOR_LARGE_CLAIMS * cap else "Forget your uploads or try again later"
+        advice = (
+            "" if size > _FOR_LARGE_CLAIMS * cap else ", or try again once you or others have forgotten some uploads"
+        )
         raise NoRoom(
-            f"This server is short of memory: that needs about {-(-size >> 20):,} MB, and its visitors have "
-            f"{max(0, free) >> 20:,} MB left between them. {advice}, or run KNN Lab on your own computer."
+            f"This server is short of memory: that needs at least {-(-size >> 20):,} MB, and its visitors have "
+            f"{max(0, free) >> 20:,} MB left between them. Use a smaller table or your own computer{advice}."
         )
 
 

@@ -86,10 +86,10 @@ def _table(result: Classification, rows: Ints) -> int:
     first = min(6, len(ours) - 2)  # the lists of neighbours come last
     shown = table.iloc[rows, [*ours[:first], *range(min(theirs, _MOST_COLUMNS)), *ours[first:][-_MOST_COLUMNS:]]]
     columns = {name: st.column_config.Column(help=hint) for name, hint in _HINTS.items()}
-    columns["vote_share"] = st.column_config.NumberColumn(help=_HINTS["vote_share"], format="percent", step=0.01)
+    columns["vote_share"] = st.column_config.NumberColumn(help=_HINTS["vote_share"], format="percent", step=0.001)
     share = str(shown.columns[1])
     if result.training.targets is None:
-        bar: dict[str, Any] = {"format": "percent", "step": 0.01, "min_value": 0, "max_value": 1}
+        bar: dict[str, Any] = {"format": "percent", "step": 0.001, "min_value": 0, "max_value": 1}
         columns[share] = st.column_config.ProgressColumn(help=_HINTS.get(share), **bar)
     else:
         decimals = max(0, 3 - int(np.log10(np.ptp(result.training.truth) or 1.0) // 1))

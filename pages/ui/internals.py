@@ -36,6 +36,19 @@ def keep_uploads_in_memory(size: int) -> None:
     MultiPartParser.spool_max_size = size
 
 
+def let_go_of_stale_widgets() -> None:
+    """Streamlit keeps the callback of every widget that it ever showed, and with it whatever table that refers to."""
+    remove = SessionState._remove_stale_widgets
+
+    def remove_with_callbacks(state: SessionState, *arguments: Any) -> None:
+        remove(state, *arguments)
+        widgets = state._new_widget_state
+        for gone in widgets.widget_metadata.keys() - widgets.states.keys() - state._old_state.keys():
+            del widgets.widget_metadata[gone]
+
+    SessionState._remove_stale_widgets = remove_with_callbacks  # type: ignore[assignment, method-assign]
+
+
 def drop_upload(file_id: str) -> None:
     """Streamlit's own copy."""
     if context := get_script_run_ctx():

@@ -95,7 +95,7 @@ def row_list(table: pd.DataFrame, open_row: Callable[[int], None], key: str) -> 
     """Rows, each with a button that opens it among its neighbours."""
     if not len(table):
         return
-    share = st.column_config.NumberColumn(format="percent", step=0.01)
+    share = st.column_config.NumberColumn(format="percent", step=0.001)
     opener = st.column_config.ButtonColumn("", key=f"open {key}", type="tertiary", width=140, pinned=True)
     st.dataframe(
         table.assign(open="See its neighbours")[["open", *table]],

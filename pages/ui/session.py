@@ -21,7 +21,7 @@ from knn_core.project.options import SECOND_TABLES, files_with
 from knn_core.project.project import Project
 from knn_core.project.saved import is_saved
 from knn_core.support.arrays import Floats
-from knn_core.support.errors import InputError
+from knn_core.support.errors import InputError, NoRoom
 from knn_core.support.memo import Memo
 from knn_core.tables import Choices, Source
 from pages.ui.playground.board import Board
@@ -235,6 +235,8 @@ class Session:
         try:
             yield
             self.dismiss(purpose)
+        except NoRoom as error:  # nothing could mend it, and keeping it would take room
+            self.notice = str(error)
         except InputError as error:
             self.refused[purpose] = Refusal(table, str(error))
 

@@ -99,6 +99,11 @@ def test_leaving_one_out_never_lets_a_row_see_its_own_label(table, grouped):
         assert answer == pytest.approx(evaluation.outcomes.predicted[row])
 
 
+def test_a_tiny_class_does_not_shrink_what_leaving_one_out_learns_from():
+    (table := rare(300)).loc[:1, "label"] = "typo"
+    assert "learned in 10 folds" in Project.open(table, folds="loo").evaluate().method
+
+
 def test_shared_learning_finds_nothing_in_noise():
     random = np.random.default_rng(1)
     table = pd.DataFrame(random.normal(size=(300, 40))).add_prefix("m").assign(label=random.choice(["a", "b"], 300))
@@ -120,10 +125,12 @@ def test_past_the_cap_only_the_newcomer_is_refused_until_room_is_given_back(monk
     gc.collect()
     monkeypatch.setattr(memory, "cap", 10 * 2**20)
     first = Project.open(io.BytesIO(data), k=3)
-    with pytest.raises(ValueError, match=r"short of memory: that needs about [56] MB.*try again later"):
+    with pytest.raises(ValueError, match=r"short of memory: that needs at least [56] MB.*try again"):
         Project.open(io.BytesIO(data))
-    with pytest.raises(ValueError, match=r"short of memory.*smaller table"):
+    with pytest.raises(ValueError, match=r"short of memory.*own computer\."):
         from_query({"v": "2", "data": "moons", "n": "100000"})
-    assert first.evaluate().scores["accuracy"] > 0.8 and Project.built_in("iris").evaluate()
+    with monkeypatch.context() as full:
+        full.setattr(memory, "cap", 1)
+        assert first.evaluate().scores["accuracy"] > 0.8 and Project.built_in("iris").evaluate()
     del first
     assert len(Project.open(io.BytesIO(data)).dataset) == 9_000

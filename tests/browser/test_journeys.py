@@ -205,8 +205,12 @@ def test_a_visitor_past_the_memory_cap_is_refused_and_nobody_loses_anything(open
         second = open_tab("data", server.url).upload(table).shows("This server is short of memory").shows("Moons")
         second.upload(IRIS).shows("150 rows")
         first.page.reload()
-        first.shows("40,000 rows").press("Forget uploads").press("Forget them now").shows("Your uploads are forgotten")
-        second.upload(table).shows("40,000 rows")
+        first.shows("40,000 rows")
+        for page, text in (("Playground", "The new point is"), ("Evaluate", "Right on"), ("Data", "40,000 rows")):
+            first.go(page).shows(text)
+        first.press("Forget uploads").press("Forget them now").shows("Your uploads are forgotten").settle()
+        second.upload(table).shows("40,000 rows").upload(IRIS).shows("150 rows").settle()
+        first.upload(table).shows("40,000 rows")
 
 
 def test_a_wheel_serves_the_dashboard_from_any_folder(open_tab, tmp_path):

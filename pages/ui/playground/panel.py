@@ -159,10 +159,8 @@ def caption(board: Board, side: int) -> str:
         )
     if board.held_out is not None:
         group = "" if board.dataset.groups is None else ", with the rest of its group"
-        group = (
-            f", with the rest of its fold, as when it was scored: {board.settings().describe()}"
-            if board.fold
-            else group
-        )
+        if board.fold:
+            group = group if board.project.split.kind == "loo" else ", with the rest of its fold"
+            group += f", as when it was scored: {board.settings().describe()}"
         sentences.append(f"Row {board.dataset.row_ids[board.held_out]} is held out of the training data{group}.")
     return " ".join([*sentences, *(note.text for note in projection.dataset.notes if note.source == METHOD)])
