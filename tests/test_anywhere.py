@@ -2,12 +2,17 @@
 
 import os
 import shutil
+import signal
+import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from knn_core import Project
+from knn_core.cli import launcher
+from knn_core.output.script import script
 from tests.helpers import ROOT
 
 COMMAND = [sys.executable, "-m", "knn_core"]
@@ -64,3 +69,34 @@ def test_a_files_escape_codes_do_not_reach_the_terminal(classify):
             shown += os.read(screen, 65536)
     os.close(screen), os.close(terminal)
     assert process.returncode == 0 and b"[31m" in shown and b"\x1b" not in shown
+
+
+@on_linux
+def test_an_exported_script_does_not_pass_off_a_short_write(tmp_path):
+    (file := tmp_path / "job.py").write_text(script(Project.built_in("moons", n=400), "evaluate"))
+    limited = ["bash", "-c", 'ulimit -f 2; exec "$@"', "-", sys.executable, "-u", file]
+    with (tmp_path / "out.csv").open("w") as output:
+        done = subprocess.run(
+            limited, stdout=output, stderr=subprocess.PIPE, env=os.environ | {"PYTHONPATH": str(ROOT)}
+        )
+    assert done.returncode and b"File too large" in done.stderr
+
+
+@on_linux
+def test_ctrl_c_while_the_libraries_load_leaves_no_traceback(classify):
+    def as_on_a_terminal():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with subprocess.Popen(classify, stderr=subprocess.PIPE, preexec_fn=as_on_a_terminal) as process:
+        while "pyarrow" not in Path(f"/proc/{process.pid}/maps").read_text():
+            assert process.poll() is None
+        process.send_signal(signal.SIGINT)
+        assert b"Traceback" not in process.stderr.read()
+    assert process.returncode == 130
+
+
+def test_the_address_to_share_is_one_that_is_served(capsys):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        launcher._announce("0.0.0.0", port := listener.getsockname()[1], False, ["knn.example"])
+    assert f"can open http://knn.example:{port}." in capsys.readouterr().out
+    assert "--server.allowedHosts=knn.example" in launcher.server_flags("0.0.0.0", port, ["knn.example"])

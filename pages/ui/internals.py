@@ -7,6 +7,7 @@ The launcher runs this file by its path, so it imports nothing from `pages`.
 import socket
 import time
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from starlette.formparsers import MultiPartParser
@@ -36,17 +37,14 @@ def keep_uploads_in_memory(size: int) -> None:
     MultiPartParser.spool_max_size = size
 
 
-def let_go_of_stale_widgets() -> None:
-    """Streamlit keeps the callback of every widget that it ever showed, and with it whatever table that refers to."""
-    remove = SessionState._remove_stale_widgets
+def drop_callbacks() -> None:
+    """Streamlit keeps the callback of every widget that it ever showed, and with it whatever table that refers to.
 
-    def remove_with_callbacks(state: SessionState, *arguments: Any) -> None:
-        remove(state, *arguments)
-        widgets = state._new_widget_state
-        for gone in widgets.widget_metadata.keys() - widgets.states.keys() - state._old_state.keys():
-            del widgets.widget_metadata[gone]
-
-    SessionState._remove_stale_widgets = remove_with_callbacks  # type: ignore[assignment, method-assign]
+    The page must run again next, which gives its own widgets theirs back.
+    """
+    if context := get_script_run_ctx():
+        known = context.session_state._state._new_widget_state.widget_metadata
+        known.update({key: replace(widget, callback=None, callback_args=None) for key, widget in known.items()})
 
 
 def drop_upload(file_id: str) -> None:

@@ -37,5 +37,4 @@ def prepare() -> None:
     memory.cap = memory_cap()
     pyarrow.set_memory_pool(pyarrow.system_memory_pool())  # Arrow's own keeps what other threads have freed
     internals.keep_uploads_in_memory(2 * MAX_FILE_BYTES)
-    internals.let_go_of_stale_widgets()
     threading.Thread(target=_tidy_up, daemon=True).start()

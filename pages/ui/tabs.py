@@ -84,6 +84,7 @@ def forget_uploads() -> None:
     own = _tabs.get(st.session_state.get("token", ""))
     for each in {session(), *(tab.session for tab in list(_tabs.values()) if own and tab.original == own.original)}:
         each.forget_uploads()
+    internals.drop_callbacks()
     internals.drop_closed_connections(at_once=True)
     forgotten.set()
 

@@ -131,6 +131,7 @@ def _use(use: Callable[[Source], object], given: Callable[[], Source]) -> None:
     with st.spinner("Reading the table", show_time=True), guarded(_notice):
         memory.claim(source := given(), len(source.data))  # even a file that is refused is kept, to be mended
         use(source)
+    internals.drop_callbacks()
     st.rerun()
 
 
