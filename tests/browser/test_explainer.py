@@ -130,7 +130,7 @@ def test_a_tap_on_the_matrix_picks_its_cell(open_tab):
     cell.scroll_into_view_if_needed()
     box = tab.settle() and cell.bounding_box()
     tab.page.touchscreen.tap(box["x"] + box["width"] / 2 + 15, box["y"] + box["height"] / 2 - 15)
-    expect(tab.main).to_contain_text(re.compile(r"B.{1,30} called C"))
+    tab.shows("11 rows of B called C.")
     assert swiped(tab.settle(), box["x"], box["y"]) > 20
 
 
