@@ -17,6 +17,7 @@ from knn_core.analysis.splits import stratified_sample
 from knn_core.data.dataset import Dataset
 from knn_core.data.keys import Keys, column_salts, mixed
 from knn_core.engine.copies import find_copies
+from knn_core.engine.index import distances_and_rows
 from knn_core.support.arrays import Flags, Floats, Ints
 
 FEWEST_ROWS = 20
@@ -176,7 +177,7 @@ class _Look:
         model = Model(replace(dataset, groups=None), Settings(k=1), rows)
         asked = stratified_sample(dataset, int(np.clip(_WORK / model.points.size, 200, _MOST_ASKED)), rows=model.rows)
         depth = min(depth, _DEEPEST, len(model.rows) - 1)
-        self.distances, found = model.estimator.search_own(np.searchsorted(model.rows, asked), depth)
+        _, (self.distances, found) = model.search_own(asked, depth, distances_and_rows)
         self.asked, self.neighbours = asked[:, None], model.rows[found]
         self.right = dataset.labels[self.neighbours] == dataset.labels[self.asked]
         self.guessing = float(np.sum((dataset.class_sizes / len(dataset)) ** 2))

@@ -107,8 +107,9 @@ def own_distances(model: Model) -> Floats:
     """For a sample of the training rows, the distance to the nearest other one."""
     if len(model.rows) < 2:
         return np.array([np.inf])
-    own = np.searchsorted(model.rows, stratified_sample(model.dataset, _USUAL_SAMPLE, rows=model.rows))
-    return model.estimator.search_own(own, 1, lambda found: (found.distances[:, 0],))[0]
+    sample = stratified_sample(model.dataset, _USUAL_SAMPLE, rows=model.rows)
+    _, (distances,) = model.search_own(sample, 1, lambda found: (found.distances[:, 0],))
+    return distances
 
 
 def _notes(remarks: dict[str, Flags]) -> NDArray[Any]:

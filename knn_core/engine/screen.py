@@ -53,7 +53,7 @@ class Workspace(NamedTuple):
     gaps: Singles  # a lower bound on the score of everything under each node
     floors: Singles  # a lower bound on the score of each surviving row
     heap: Ints  # nodes to visit, nearest first
-    positions: Ints  # where each surviving row is in the tree
+    positions: Ints  # where each surviving row is in the tree; settling turns that into its training row
     masks: Ints  # the lanes for which it survives
 
 
@@ -152,7 +152,7 @@ def _scan_leaf(
 @helper
 def _error(tree: Tree, queries: Any, row: float) -> Any:
     """How far above its lowest score the true one may be, from the lengths of the queries and the row."""
-    both = queries + row
+    both = queries + row  # multiplied up before the rate, so that it overflows wherever a base did
     if tree.layout.formula != EUCLIDEAN:
         return both * 32.0 * (tree.layout.rate / 16)
     return both * both * 32.0 * (tree.layout.rate / 16) + queries * row * (4 * tree.layout.slack / STEPS**2)
