@@ -15,6 +15,7 @@ from knn_core.data.learning.learned import MOST_CELLS, MOST_ROWS, Learned, in_or
 from knn_core.data.scaling import SCALINGS
 from knn_core.data.selection import top_features
 from knn_core.engine.categories import NO_CATEGORIES, NO_FLAG, Categories
+from knn_core.support import memory
 from knn_core.support.arrays import Flags, Floats, Ints
 from knn_core.support.errors import InputError
 from knn_core.support.limits import MAX_MAGNITUDE
@@ -164,7 +165,12 @@ class Preparation:
                 parts = learned.of_flags(numbers)[:, 1:]
                 points[:, numbers : numbers + learned.blends] += self.flags.sum_of(encoded, parts)
                 points[:, numbers + learned.blends :] = encoded[:, numbers:]
-        return points if self.coded else self._weighted.spelled_out(points)
+        if self.coded or not len(self.codes):
+            return points
+        size = 3 * 8 * len(points) * len(self.owners)  # a metric's transform and the index make copies
+        memory.check(size)
+        memory.claim(points := self._weighted.spelled_out(points), size)
+        return points
 
     def encode(self, values: Floats, rows: Ints | None = None) -> tuple[Floats, Flags]:
         numbers = _columns(values, rows, self.numeric)

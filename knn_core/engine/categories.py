@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knn_core.support import memory
 from knn_core.support.arrays import Floats, Ints
 from knn_core.support.errors import NoRoom
 from knn_core.support.limits import MAX_CELLS
@@ -34,7 +33,6 @@ class Categories(NamedTuple):
                 f"{len(points):,} rows. Euclidean, Manhattan and Hamming distance need none."
             )
         spelled, (rows, columns) = np.zeros((len(points), width)), np.nonzero(codes != NO_FLAG)
-        memory.claim(spelled, 3 * spelled.nbytes)  # a metric's transform and the index make copies
         spelled[:, : numbers.shape[1]] = numbers
         firsts = width - self.sizes[::-1].cumsum()[::-1]
         spelled[rows, firsts[columns] + codes[rows, columns].astype(np.int64)] = self.weights[columns]

@@ -44,7 +44,9 @@ def tune(
     if max(grid.ks) > folds.fewest_training_rows:
         remarks.append(f"K stops at {folds.fewest_training_rows}, the number of training rows in a fold.")
     if any(blocks_of(dataset, settings.but(scale=scale), folds, False) for scale in grid.scales or [settings.scale]):
-        remarks += ["Each row's neighbours are all the others, but its scaling is from ten folds."] * folds.one_row_each
+        remarks += ["Each row's neighbours are all the others, but its scaling is from ten folds."] * (
+            folds.one_row_each and grid.score != "auc"
+        )
     notes, parts = dataset.notes + folds.notes + noted(METHOD, remarks), []
     failures: dict[str, InputError] = {}
     for part in sweep_parts(dataset, settings, grid, folds, training=training, failures=failures):

@@ -134,3 +134,11 @@ def test_past_the_cap_only_the_newcomer_is_refused_until_room_is_given_back(monk
         assert first.evaluate().scores["accuracy"] > 0.8 and Project.built_in("iris").evaluate()
     del first
     assert len(Project.open(io.BytesIO(data)).dataset) == 9_000
+
+
+def test_a_table_that_was_let_in_still_gets_its_automatic_model_on_a_full_server(monkeypatch):
+    project = Project.open(with_texts(1_500, values=40))
+    monkeypatch.setattr(memory, "cap", 1)
+    assert project.evaluate().scores["accuracy"] > 0.8
+    with pytest.raises(ValueError, match="short of memory"):
+        project.but(metric="cosine").evaluate()
