@@ -22,11 +22,13 @@ class Tab:
             self.faults.append(f"a request to {request.url}")
 
     def settle(self):
-        """Wait until the app has been at rest for a moment."""
+        """Wait until the app has been at rest for a moment, with every part loaded: they arrive in any order."""
         self.page.wait_for_selector(".st-key-project, .js-plotly-plot", state="attached")
         self.page.evaluate("""async () => {
+            const rests = () => document.querySelector('[data-test-script-state="notRunning"]')
+                && !document.querySelector('.stSkeleton, [data-testid="stSkeleton"]');
             for (let calm = 0; calm < 10; await new Promise((done) => setTimeout(done, 30)))
-                calm = document.querySelector('[data-test-script-state="notRunning"]') ? calm + 1 : 0;
+                calm = rests() ? calm + 1 : 0;
         }""")
         return self
 
@@ -60,8 +62,9 @@ class Tab:
     def upload(self, file, which=0):
         if not isinstance(file, Path):
             file = {"name": file[0], "mimeType": "text/csv", "buffer": file[1]}
-        self.page.locator("input[type=file]").nth(which).set_input_files(file)
-        self.page.wait_for_timeout(300)
+        field = self.settle().page.locator("input[type=file]").nth(which).element_handle()
+        field.set_input_files(file)
+        self.page.wait_for_function("field => !field.isConnected", arg=field)  # a file that is used empties its widget
         return self.settle()
 
     def download(self, name):

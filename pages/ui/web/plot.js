@@ -12,6 +12,10 @@ const parts = new Map(); // the latest points and map of each plot, which Python
 const channels = new Map();
 let libraries;
 
+// These are in the page only while presenting. Under `body:has(.presenting)` they would restyle it at every change.
+const BARE_PAGE = `header, .st-key-project, div:has(> .st-key-controls) { display: none !important; }
+  .stMainBlockContainer { padding-top: 1rem !important; max-width: none !important; }`;
+
 export async function show({ data, parentElement, setStateValue }) {
   const Plotly = await (libraries ??= load(data.plotly));
   if (!apps.has(parentElement)) apps.set(parentElement, new App(parentElement, Plotly, data.name));
@@ -39,7 +43,8 @@ class App {
     this.channel = channels.get(name) ?? channels.set(name, new Channel()).get(name);
     this.toolbar = new Toolbar(this);
     this.status = element("p", { className: "status", role: "status" });
-    this.root = element("div", { className: "knn" }, this.toolbar.root, this.status);
+    this.barePage = element("style", { textContent: BARE_PAGE, media: "not all" });
+    this.root = element("div", { className: "knn" }, this.toolbar.root, this.status, this.barePage);
     parent.append(this.root);
     const follow = () => (this.root.isConnected ? this.showConnection() : connection.removeEventListener("change", follow));
     connection.addEventListener("change", follow);
@@ -88,6 +93,7 @@ class App {
     this.frame = frame;
     const looks = { full: frame.full, more: frame.more, presenting: frame.presenting, working: frame.working, comparing: frame.panes.length > 1 };
     for (const [name, on] of Object.entries(looks)) this.root.classList.toggle(name, on);
+    this.barePage.media = frame.presenting ? "all" : "not all";
     this.root.style.setProperty("--shape", frame.shape);
     this.toolbar.update(frame);
     while (this.panes.length > frame.panes.length) this.panes.pop().remove();
