@@ -9,6 +9,8 @@ from knn_core.engine.compiled import helper, kernel, read_only
 from knn_core.engine.threads import in_parts
 from knn_core.support.arrays import Floats, Ints
 
+Words = NDArray[np.uint64]
+
 
 class Copies(NamedTuple):
     """Each set of identical rows, as a chain that starts at its first row and ends at -1."""
@@ -21,8 +23,8 @@ def find_copies(points: Floats) -> tuple[Ints, Copies]:
     """The first row of each set of identical rows, and the chains to the rest."""
     rows, features = points.shape
     bits = read_only(points).view(np.uint64)
-    hashes = np.empty(rows, dtype=np.uint64)
-    in_parts(lambda start, stop: _hash_rows(bits, hashes, start, stop), rows, rows * features)
+    keys, hashes = np.random.SFC64(0).random_raw(features), np.empty(rows, dtype=np.uint64)
+    in_parts(lambda start, stop: _hash_rows(bits, keys, hashes, start, stop), rows, rows * features)
     copies = Copies(np.empty(rows, dtype=np.int64), np.full(rows, -1))
     table = np.full(2 ** (rows.bit_length() + 1), -1, dtype=np.int32)
     firsts, last = np.empty(rows, dtype=np.int64), np.empty(rows, dtype=np.int64)
@@ -30,18 +32,19 @@ def find_copies(points: Floats) -> tuple[Ints, Copies]:
 
 
 @kernel
-def _hash_rows(bits: NDArray[np.uint64], hashes: NDArray[np.uint64], start: int, stop: int) -> None:
-    odd, half = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
+def _hash_rows(bits: Words, keys: Words, hashes: Words, start: int, stop: int) -> None:
+    """Each value's halves are offset by a key of its column's and multiplied, which AVX2 does four at a time."""
+    half, low = np.uint64(32), np.uint64(0xFFFFFFFF)
     for row in range(start, stop):
         total = np.uint64(0)
         for j in range(bits.shape[1]):
-            mixed = (bits[row, j] ^ (bits[row, j] >> half) ^ (np.uint64(j) * odd)) * odd
-            total += (mixed ^ (mixed >> half)) * odd
-        hashes[row] = total >> half
+            keyed = bits[row, j] + keys[j]
+            total += (keyed & low) * (keyed >> half)
+        hashes[row] = (total ^ total >> half) * np.uint64(0x9E3779B97F4A7C15) >> half
 
 
 @helper
-def _same(bits: NDArray[np.uint64], a: int, b: int) -> bool:
+def _same(bits: Words, a: int, b: int) -> bool:
     j = 0
     while j < bits.shape[1] and bits[a, j] == bits[b, j]:
         j += 1
@@ -49,14 +52,7 @@ def _same(bits: NDArray[np.uint64], a: int, b: int) -> bool:
 
 
 @kernel
-def _chain(
-    bits: NDArray[np.uint64],
-    hashes: NDArray[np.uint64],
-    table: NDArray[np.int32],
-    copies: Copies,
-    firsts: Ints,
-    last: Ints,
-) -> int:
+def _chain(bits: Words, hashes: Words, table: NDArray[np.int32], copies: Copies, firsts: Ints, last: Ints) -> int:
     distinct = 0
     for row in range(len(bits)):
         slot = np.int64(hashes[row]) & (len(table) - 1)

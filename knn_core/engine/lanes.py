@@ -70,6 +70,10 @@ def _call(builder: Any, name: str, result: Any, row: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{LANES}f32"), [row])
 
 
+def _smaller(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+
+
 def _larger(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
@@ -122,8 +126,21 @@ unless_equal = _ternary(lambda builder, a, b, c: builder.select(builder.fcmp_ord
 to_bits = _unary(lambda builder, a: builder.sitofp(builder.bitcast(a, _WHOLE_ROW), _ROW))
 from_bits = _unary(lambda builder, a: builder.bitcast(builder.fptosi(a, _WHOLE_ROW), _ROW))
 # Both give their second argument when the first is NaN.
-lesser = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+lesser = _binary(_smaller)
 greater = _binary(_larger)
+
+
+def _of_whole_numbers(name: str) -> Any:
+    def apply(builder: Any, a: Any, b: Any) -> Any:
+        kind = ir.FunctionType(_WHOLE_ROW, [_WHOLE_ROW] * 2)
+        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}i32")
+        return builder.bitcast(builder.call(function, [builder.bitcast(each, _WHOLE_ROW) for each in (a, b)]), _ROW)
+
+    return _binary(apply)
+
+
+# The same for numbers that are not negative, by their bits. LLVM would store `lesser` with a slow masked write.
+lesser_bits, greater_bits = _of_whole_numbers("smin"), _of_whole_numbers("smax")
 
 
 @_binary
@@ -143,6 +160,13 @@ def add_products(builder: Any, total: Any, a: Any, b: Any) -> Any:
     products = builder.mul(*(builder.sext(builder.bitcast(each, _HALVES), wide) for each in (a, b)))
     halves = (builder.shuffle_vector(products, products, _WHOLE_ROW([*range(i, 2 * LANES, 2)])) for i in (0, 1))
     return builder.bitcast(builder.add(builder.bitcast(total, _WHOLE_ROW), builder.add(*halves)), _ROW)
+
+
+@_ternary
+def take_overlap(builder: Any, total: Any, a: Any, b: Any) -> Any:
+    """`total - 2 * lesser(a, b)`, a row at a time: a whole tile of the lesser would not fit in the registers."""
+    overlap = builder.fmul(_smaller(builder, a, b), _ROW([-2.0] * LANES), flags=["contract"])
+    return builder.fadd(total, overlap, flags=["contract"])
 
 
 @intrinsic

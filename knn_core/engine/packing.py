@@ -49,11 +49,9 @@ def joined(formula: int, total: Any, gap: Any) -> Any:
 @helper
 def gather(points: Floats, chosen: Ints, group: Floats) -> None:
     """Put up to `LANES` rows side by side. Spare lanes repeat the first."""
-    for run in range(0, points.shape[1], 64):  # a few features at a time, to stay in the cache
+    for j in range(np.uint64(points.shape[1])):
         for lane in range(LANES):
-            point = points[chosen[lane if lane < len(chosen) else 0]]
-            for j in range(np.uint64(run), np.uint64(min(len(point), run + 64))):
-                group[j, lane] = point[j]
+            group[j, lane] = points[np.uint64(chosen[lane if lane < len(chosen) else 0]), j]
 
 
 @helper

@@ -21,12 +21,15 @@ from knn_core.engine.lanes import (
     floor,
     from_bits,
     greater,
+    greater_bits,
     lesser,
+    lesser_bits,
     load,
     outside,
     prefetch,
     smallest_bits,
     store,
+    take_overlap,
     to_bits,
     unless_equal,
     within,
@@ -181,7 +184,7 @@ def _lowest_scores(tree: Tree, queries: Singles, at: int, limit: Any) -> Any:
         elif layout.formula == MANHATTAN:  # |q - x| = q + x - 2 min(q, x)
             for j in values:
                 prefetch(rows, j + _AHEAD)
-                part = part + lesser(column(rows, j), load(queries, j)) * -2.0
+                part = take_overlap(part, column(rows, j), load(queries, j))
             total = total + (part + load(queries, word) + column(rows, word))
         else:  # the largest difference, which no Minkowski distance is below
             for j in values:
@@ -225,8 +228,8 @@ def _insert(work: Workspace, turn: int, score: Any) -> None:
     first = turn % work.lists * length
     for slot in range(first, first + length):
         held = load(work.best, slot)
-        store(work.best, slot, lesser(held, score))
-        score = greater(held, score)
+        store(work.best, slot, lesser_bits(held, score))
+        score = greater_bits(held, score)
 
 
 @helper

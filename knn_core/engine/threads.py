@@ -86,7 +86,7 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-def in_parts(work: Callable[[int, int], object], count: int, cost: int) -> None:
+def in_parts(work: Callable[[int, int], R], count: int, cost: int) -> list[R]:
     """Call `work(start, stop)` over range(count): once if `cost` (in cells touched) is small, else once per core."""
     parts = max(1, min(count, THREADS, cost // 200_000))
-    in_threads(lambda part: work(part * count // parts, (part + 1) * count // parts), range(parts))
+    return in_threads(lambda part: work(part * count // parts, (part + 1) * count // parts), range(parts))

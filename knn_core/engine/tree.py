@@ -56,11 +56,14 @@ def build_tree(points: Floats, order: Ints, measure: Measure) -> Tree:
     boxes, origins = np.empty((2 << depth, len(boxed), 2)), np.empty((1 << depth, features))
     tree = Tree(order, depth, axes, boxes, layout, origins, np.empty((tiles * layout.words, TILE), dtype=np.float32))
 
-    def fill(first: int, last: int) -> None:
-        _pack_tiles(tree, points, aligned(features, np.float64), aligned(layout.words + RUN), first * TILE, last * TILE)
+    def fill(first: int, last: int) -> Floats:
+        bounds = np.full((1 << depth, len(boxed), 2), [np.inf, -np.inf])  # its own, since two parts may share a leaf
+        group, packed = aligned(features, np.float64), aligned(layout.words + RUN)
+        _fill_leaves(tree, points, group, packed, bounds, first * TILE, last * TILE)
+        return bounds
 
-    in_parts(lambda first, last: _bound_leaves(tree, points, first, last), 1 << depth, count * len(boxed))
-    in_parts(fill, tiles, count * features)
+    parts = np.array(in_parts(fill, tiles, count * features))
+    boxes[1 << depth :, :, 0], boxes[1 << depth :, :, 1] = parts[..., 0].min(axis=0), parts[..., 1].max(axis=0)
     for level in range(depth, 0, -1):
         children, parents = boxes[1 << level : 2 << level], boxes[1 << level - 1 : 1 << level]
         np.minimum(children[::2, :, 0], children[1::2, :, 0], out=parents[..., 0])
@@ -74,29 +77,34 @@ def span(tree: Tree, leaf: int) -> tuple[int, int]:
 
 
 @kernel
-def _bound_leaves(tree: Tree, points: Floats, first: int, last: int) -> None:
-    for leaf in range(first, last):
-        (start, stop), box, origin = span(tree, leaf), tree.boxes[(1 << tree.depth) + leaf], tree.origins[leaf]
+def _fill_leaves(
+    tree: Tree, points: Floats, group: Floats, packed: Singles, bounds: Floats, first: int, last: int
+) -> None:
+    """Bound and pack the rows from position `first` to `last`, reading each from memory once."""
+    for leaf in range(1 << tree.depth):
+        (start, stop), origin = span(tree, leaf), tree.origins[leaf]
+        if stop <= first or last <= start:
+            continue
         a, b, c = points[tree.order[start]], points[tree.order[(start + stop) // 2]], points[tree.order[stop - 1]]
         for j in range(len(origin)):  # the median of three rows, so that an outlier does not blunt its leaf
             origin[j] = max(min(a[j], b[j]), min(max(a[j], b[j]), c[j]))
-        for position in range(start, stop):
-            for axis, column in enumerate(tree.axes.columns):
-                value = points[np.uint64(tree.order[position]), np.uint64(column)]
-                box[axis, 0] = value if position == start or value < box[axis, 0] else box[axis, 0]
-                box[axis, 1] = value if position == start or value > box[axis, 1] else box[axis, 1]
-
-
-@kernel
-def _pack_tiles(tree: Tree, points: Floats, group: Floats, packed: Singles, first: int, last: int) -> None:
-    for leaf in range(1 << tree.depth):
-        start, stop = span(tree, leaf)
         for position in range(max(start, first), min(stop, last), LANES):
             chosen = tree.order[position : min(stop, last, position + LANES)]
             gather(points, chosen, group)
-            pack(tree.layout, group, tree.origins[leaf], packed)
+            _widen(bounds[leaf], tree.axes.columns, group)
+            pack(tree.layout, group, origin, packed)
             for lane in range(0, len(chosen), TILE):
                 tile = tree.tiles[(position + lane) // TILE * tree.layout.words :]
                 for word in range(np.uint64(tree.layout.words)):
                     for row in range(np.uint64(TILE)):
                         tile[word, row] = packed[word, np.uint64(lane) + row]
+
+
+@helper
+def _widen(box: Floats, columns: Ints, group: Floats) -> None:
+    for axis, column in enumerate(columns):
+        low, high = box[axis, 0], box[axis, 1]
+        for lane in range(LANES):
+            value = group[np.uint64(column), lane]
+            low, high = value if value < low else low, value if value > high else high
+        box[axis, 0], box[axis, 1] = low, high
