@@ -23,7 +23,7 @@ def find_copies(points: Floats) -> tuple[Ints, Copies]:
     """The first row of each set of identical rows, and the chains to the rest."""
     rows, features = points.shape
     bits = read_only(points).view(np.uint64)
-    keys, hashes = np.random.SFC64(0).random_raw(features), np.empty(rows, dtype=np.uint64)
+    keys, hashes = np.random.SFC64(0).random_raw((features,)), np.empty(rows, dtype=np.uint64)
     in_parts(lambda start, stop: _hash_rows(bits, keys, hashes, start, stop), rows, rows * features)
     copies = Copies(np.empty(rows, dtype=np.int64), np.full(rows, -1))
     table = np.full(2 ** (rows.bit_length() + 1), -1, dtype=np.int32)

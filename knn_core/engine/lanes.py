@@ -56,9 +56,10 @@ def _rows(context: Any, builder: Any, kind: Any, value: Any, count: int) -> list
     return [_repeat(builder, context.cast(builder, value, kind, types.float32))] * count
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, row: Any) -> Any:
-    view = context.make_array(kind)(context, builder, array)
-    return cgutils.get_item_pointer(context, builder, kind, view, [row, row.type(0)][: kind.ndim])
+def _address(context: Any, builder: Any, kind: Any, values: Any, width: int = LANES) -> Any:
+    """Of `array[row]`. A width that is known when compiling saves a register and a multiplication."""
+    array, row = values[:2]
+    return builder.gep(context.make_array(kind)(context, builder, array).data, [builder.mul(row, row.type(width))])
 
 
 def _vector(builder: Any, address: Any, element: Any) -> Any:
@@ -180,7 +181,7 @@ def load(typing: Any, array: Any, row: Any) -> Any:
     """`array[row]`, from a float32 array of shape (rows, LANES)."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = _vector(builder, _address(context, builder, array, *values), ir.FloatType())
+        address = _vector(builder, _address(context, builder, array, values), ir.FloatType())
         return cgutils.pack_array(builder, [builder.load(address, align=4)])
 
     return _Lanes(1)(array, types.intp), generate
@@ -191,7 +192,7 @@ def store(typing: Any, array: Any, row: Any, value: Any) -> Any:
     """`array[row] = value`. A tile fills `TILE` rows."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first = _vector(builder, _address(context, builder, array, *values[:2]), ir.FloatType())
+        first = _vector(builder, _address(context, builder, array, values), ir.FloatType())
         for step, lanes in enumerate(_rows(context, builder, value, values[2], getattr(value, "rows", 1))):
             builder.store(lanes, builder.gep(first, [_INT(step)]), align=4)
         return context.get_dummy_value()
@@ -204,7 +205,7 @@ def column(typing: Any, array: Any, row: Any) -> Any:
     """`array[row]`, from an array of shape (rows, TILE), as a tile: each number is repeated across the lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first = _address(context, builder, array, *values)
+        first = _address(context, builder, array, values, TILE)
         numbers = [builder.load(builder.gep(first, [_INT(step)])) for step in range(TILE)]
         return cgutils.pack_array(builder, [_repeat(builder, number) for number in numbers])
 
@@ -212,11 +213,11 @@ def column(typing: Any, array: Any, row: Any) -> Any:
 
 
 @intrinsic
-def prefetch(typing: Any, array: Any, row: Any) -> Any:
-    """Start bringing `array[row]` into the cache. The row need not exist."""
+def prefetch(typing: Any, array: Any, cell: Any) -> Any:
+    """Start bringing `array.flat[cell]` into the cache. The cell need not exist."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = builder.bitcast(_address(context, builder, array, *values), cgutils.voidptr_t)
+        address = builder.bitcast(_address(context, builder, array, values, 1), cgutils.voidptr_t)
         kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [address, *map(_INT, (0, 3, 1))])  # to read, soon, as data
@@ -230,7 +231,7 @@ def outside(typing: Any, array: Any, row: Any, low: Any, high: Any, scale: Any) 
     """How far `array[row]` is beyond the range from `low` to `high`, or negative if inside. Scaled like `offsets`."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        given = builder.load(_vector(builder, _address(context, builder, array, *values[:2]), ir.DoubleType()), align=8)
+        given = builder.load(_vector(builder, _address(context, builder, array, values), ir.DoubleType()), align=8)
         low, high, scale = (_repeat(builder, value) for value in values[2:])
         gap = _larger(builder, builder.fsub(low, given), builder.fsub(given, high))
         return cgutils.pack_array(builder, [builder.fptrunc(builder.fmul(gap, scale), _ROW)])
@@ -243,7 +244,7 @@ def offsets(typing: Any, array: Any, row: Any, origin: Any, scale: Any) -> Any:
     """`(array[row] - origin) * scale`, worked out in float64 and only then rounded."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = _vector(builder, _address(context, builder, array, *values[:2]), ir.DoubleType())
+        address = _vector(builder, _address(context, builder, array, values), ir.DoubleType())
         moved = builder.fsub(builder.load(address, align=8), _repeat(builder, values[2]))
         return cgutils.pack_array(builder, [builder.fptrunc(builder.fmul(moved, _repeat(builder, values[3])), _ROW)])
 

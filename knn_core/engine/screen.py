@@ -41,7 +41,7 @@ from knn_core.engine.tree import Tree, span
 from knn_core.support.arrays import Floats, Ints, Singles
 
 _POWER_ERROR = 3e-3  # of a Minkowski distance worked out with `_power`
-_AHEAD = np.uint64(512 // TILE)  # words
+_AHEAD = 512  # cells
 _DEEPEST = 24  # the longest sorted list of best scores; a larger K is split between several
 
 
@@ -177,18 +177,18 @@ def _lowest_scores(tree: Tree, queries: Singles, at: int, limit: Any) -> Any:
         if layout.formula == EUCLIDEAN:  # |q - x|² = |q|² + |x|² - 2 q·x
             part = from_bits(part + layout.slack)
             for j in values:
-                prefetch(rows, j + _AHEAD)
+                prefetch(rows, np.int64(j) * TILE + _AHEAD)
                 part = add_products(part, load(queries, j), column(rows, j))
             part = to_bits(part) * column(rows, word + 1) * (load(queries, word + 1) * -2.0)
             total = total + (part + load(queries, word) + column(rows, word))
         elif layout.formula == MANHATTAN:  # |q - x| = q + x - 2 min(q, x)
             for j in values:
-                prefetch(rows, j + _AHEAD)
+                prefetch(rows, np.int64(j) * TILE + _AHEAD)
                 part = take_overlap(part, column(rows, j), load(queries, j))
             total = total + (part + load(queries, word) + column(rows, word))
         else:  # the largest difference, which no Minkowski distance is below
             for j in values:
-                prefetch(rows, j + _AHEAD)
+                prefetch(rows, np.int64(j) * TILE + _AHEAD)
                 part = greater(absolute(load(queries, j) - column(rows, j)), part)
             part = part + load(queries, word) + column(rows, word)
             total = greater(part, total) if run else part

@@ -51,7 +51,7 @@ def search_groups(
             break
         for entry in range(survivors):
             row = work.positions[entry] = tree.order[work.positions[entry]]
-            prefetch(points, row)
+            prefetch(points, row * points.shape[1])
             prefetch(copies.next_row, row)
         for lane in range(lanes):
             count = 0
