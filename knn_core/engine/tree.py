@@ -51,7 +51,7 @@ def build_tree(points: Floats, order: Ints, measure: Measure) -> Tree:
     axes = Axes(boxed, mismatches[boxed])
 
     tiles = -(-count // TILE)
-    depth = ((tiles - 1) // (min(512, max(32, 16 * features)) // TILE)).bit_length()
+    depth = ((tiles - 1) // (min(1024, max(32, 16 * features)) // TILE)).bit_length()
     arrange(points, order, axes, TILE, depth)
     boxes, origins = np.empty((2 << depth, len(boxed), 2)), np.empty((1 << depth, features))
     tree = Tree(order, depth, axes, boxes, layout, origins, np.empty((tiles * layout.words, TILE), dtype=np.float32))
