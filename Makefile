@@ -1,20 +1,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := -m pytest --numprocesses auto --maxprocesses 6 --dist worksteal
 
-.PHONY: run test test-lowest lint bench
+.PHONY: run test test-browser test-lowest lint bench
 
 run: .venv/has-app
 	$(BIN)/knn-lab $(ARGS)
 
 test: .venv/has-test
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 6 --dist worksteal $(ARGS)
+	$(BIN)/python $(PYTEST) --ignore tests/browser $(ARGS)
+
+test-browser: .venv/has-test
+	$(BIN)/python $(PYTEST) tests/browser $(ARGS)
 
 # The tests that need no dashboard, on the oldest versions that requirements.txt allows.
 test-lowest:
 	$(PYTHON) -m venv .venv/lowest
 	sed -nE '/^streamlit/d; s/^([a-z-]+)>=([0-9.]+).*/\1~=\2.0/p' requirements.txt > .venv/lowest/pins.txt
 	.venv/lowest/bin/pip install -q --disable-pip-version-check -r .venv/lowest/pins.txt pytest pytest-xdist hypothesis openpyxl
-	PYTHONPATH="$(CURDIR)" .venv/lowest/bin/python -m pytest --numprocesses auto --maxprocesses 6 tests/core tests/analysis tests/tables tests/project tests/test_commands.py
+	PYTHONPATH="$(CURDIR)" .venv/lowest/bin/python $(PYTEST) tests/core tests/analysis tests/tables tests/project tests/test_commands.py
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

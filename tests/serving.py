@@ -11,16 +11,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+ROOT = Path(__file__).parents[1]
 HOST = "127.0.0.1"
 KNN_LAB = (sys.executable, "-m", "knn_core", "--no-browser", "--port")
-STREAMLIT = (
-    sys.executable,
-    "-m",
-    "streamlit",
-    "run",
-    Path(__file__).parents[1] / "app.py",
-    "--server.address=127.0.0.1",
-)
+STREAMLIT = (sys.executable, "-m", "streamlit", "run", ROOT / "app.py", "--server.address=127.0.0.1")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
 
 
@@ -63,4 +57,7 @@ def installed(folder, what):
     python = shutil.which("python", path=paths["scripts"])
     options = ["--quiet", "--no-index", "--no-deps", "--no-build-isolation", "--ignore-installed"]
     subprocess.run([python, "-m", "pip", "install", *options, str(what)], check=True, cwd=folder)
+    for compiled in ROOT.glob("knn_core/**/__pycache__/*.nb?"):  # numba uses them only for the very same source
+        (copy := Path(paths["purelib"], compiled.relative_to(ROOT))).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(compiled, copy)
     return shutil.which("knn-lab", path=paths["scripts"])
