@@ -1,8 +1,9 @@
 """An estimator together with the preparation that feeds it. Rows it cannot answer stay uncalled."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,9 @@ from knn_core.support.arrays import Flags, Floats, Ints
 from knn_core.support.errors import InputError
 from knn_core.support.notes import METHOD, noted
 from knn_core.support.wording import counted, listed, quoted
+
+Found = tuple[Flags, tuple[NDArray[Any], ...]]
+Search = Callable[[int, Reducer], Found]  # of rows that are already chosen
 
 
 def prepare(dataset: Dataset, settings: Settings, rows: Ints, kept: Ints | None = None) -> Preparation:
@@ -136,25 +140,26 @@ class Model:
     def answerable(self, points: Floats, empty: Flags) -> Flags:
         return ~(empty | METRICS[self.settings.metric].undefined(points))
 
-    def search(self, points: Floats, empty: Flags, k: int, reduce: Reducer) -> tuple[Flags, tuple[NDArray[Any], ...]]:
+    def search(self, points: Floats, empty: Flags, k: int, reduce: Reducer) -> Found:
         """Which of the prepared points can be answered, and what `reduce` makes of the neighbours of just those."""
         called = self.answerable(points, empty)
         return called, self.estimator.search(points if called.all() else points[called], k, reduce)
 
-    def search_own(self, rows: Ints, k: int, reduce: Reducer) -> tuple[Flags, tuple[NDArray[Any], ...]]:
-        """The same for some of the rows that it was fitted to, each left out of its own neighbours."""
-        called = np.isin(rows, self.rows)
-        return called, self.estimator.search_own(np.searchsorted(self.rows, rows[called]), k, reduce)
-
-    def predict_own(self, rows: Ints) -> Any:
-        ks = np.array([min(self.k, len(self.rows) - 1)])
-        return self.widen(*self.search_own(rows, int(ks[0]), lambda found: self.estimator.tally(found, ks)))
+    def search_own(self, rows: Ints, k: int, reduce: Reducer, groups: Ints | None = None) -> Found:
+        """The same for rows that it was fitted to. Each is left out, or else its row of `groups`, padded with -1."""
+        called, places = np.isin(rows, self.rows), np.full(len(self.dataset) + 1, -1)
+        places[self.rows] = np.arange(len(self.rows))
+        left_out = None if groups is None else places[groups[called]]
+        return called, self.estimator.search_own(places[rows[called]], k, reduce, left_out)
 
     def vote(self, points: Floats, empty: Flags, ks: Sequence[int] | None = None) -> Any:
         """The `Votes` or the `Means` for every prepared point, at K or at each of `ks`."""
-        sizes = np.minimum([self.k] if ks is None else ks, len(self.rows))
-        called, arrays = self.search(points, empty, int(sizes.max()), lambda found: self.estimator.tally(found, sizes))
-        return self.widen(called, arrays)
+        return self.vote_by(
+            partial(self.search, points, empty), np.minimum([self.k] if ks is None else ks, len(self.rows))
+        )
+
+    def vote_by(self, search: Search, ks: Ints) -> Any:
+        return self.widen(*search(int(ks.max()), lambda found: self.estimator.tally(found, ks)))
 
     def predict(self, values: Floats, rows: Ints | None = None) -> Any:
         return self.vote(*self.preparation.apply(values, rows))

@@ -1,8 +1,9 @@
 """Cross-validated scores for many settings. One search per fold and metric serves every K and weighting."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from functools import lru_cache, partial
 from itertools import product
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -11,8 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from knn_core.analysis.held_out import blocks_of
-from knn_core.analysis.model import Model, prepare, spread_out
+from knn_core.analysis.held_out import blocks_of, each_apart
+from knn_core.analysis.model import Model, Search, prepare, spread_out
 from knn_core.analysis.scores import ERRORS, auc
 from knn_core.analysis.settings import Grid, Settings
 from knn_core.analysis.splits import Folds, Split, given_folds, make_folds, stratified_sample
@@ -131,36 +132,38 @@ def sweep_parts(
         preparation = prepare(dataset, variant, train)
         return train, preparation, test[tested[test]], preparation.apply(dataset.values, test[tested[test]])
 
-    def fold_counts(variant: Settings) -> Iterator[NDArray[Any]]:
-        shares.clear()
-        if folds.one_row_each and _learns_nothing(dataset, variant) and grid.score != "auc":
-            yield _leave_one_out(Model(dataset, variant, folds.rows), folds.rows, voting)
-            return
-        if folds.one_row_each and grid.score != "auc" and (blocks := blocks_of(dataset, variant, folds, False)):
+    def searches(variant: Settings) -> Generator[tuple[Ints, Model, Search], None, None]:
+        if folds.one_row_each and _learns_nothing(dataset, variant):
+            yield from each_apart(Model(dataset, variant, folds.rows), folds, np.flatnonzero(tested))
+        elif blocks := blocks_of(dataset, variant, folds):
             for block in range(blocks.count):
                 with progress.step(block, blocks.count):
-                    preparation = prepare(dataset, variant, blocks.train(block), folds.rows)
-                    counts = _leave_one_out(
-                        Model(dataset, variant, folds.rows, preparation), blocks.test(block), voting
-                    )
-                yield counts
-            return
-        alike = variant.but(metric=next(each for each in axes[2] if takes_codes(each) == variant.coded))
-        for fold in range(folds.count):
-            with progress.step(fold, folds.count):
-                train, preparation, test, points = prepared(alike, fold)
-                counts = _count(model := Model(dataset, variant, train, preparation), test, points, voting)
-                if grid.score == "auc" and len(test):
-                    shares.append((dataset.labels[test], _shares(model, points, voting)))
-            if len(test):
-                yield counts
+                    test, preparation = blocks.test(block), prepare(dataset, variant, blocks.train(block), folds.rows)
+                    yield from each_apart(Model(dataset, variant, folds.rows, preparation), folds, test[tested[test]])
+        else:
+            alike = variant.but(metric=next(each for each in axes[2] if takes_codes(each) == variant.coded))
+            for fold in range(folds.count):
+                with progress.step(fold, folds.count):
+                    train, preparation, test, points = prepared(alike, fold)
+                    model = Model(dataset, variant, train, preparation)
+                    yield test, model, partial(model.search, *points)
+
+    def fold_counts(variant: Settings) -> Iterator[NDArray[Any]]:
+        shares.clear()
+        with closing(searches(variant)) as pieces:  # so that a failure ends their steps of progress at once
+            for rows, model, search in pieces:
+                if len(rows) and grid.score == "auc":
+                    shares.append((dataset.labels[rows], _shares(model, search, voting)))
+                if len(rows):
+                    yield _count(model, rows, search, voting)
 
     failures, done = {} if failures is None else failures, False
     shares: list[tuple[Ints, Floats]] = []  # of each fold, if they are needed
     for number, variant in enumerate(variants):
         try:
             with progress.step(number, len(variants)):
-                scores = _pooled(TASKS[dataset.task], fold_counts(variant), spread=not folds.one_row_each)
+                by_fold = not (folds.one_row_each or blocks_of(dataset, variant, folds))
+                scores = _pooled(TASKS[dataset.task], fold_counts(variant), spread=by_fold)
                 if shares:
                     truth, pooled = map(np.concatenate, zip(*shares, strict=True))
                     scores["auc"] = np.array([auc(truth, each) for each in pooled.transpose(1, 0, 2)])
@@ -233,12 +236,12 @@ def _every_vote(model: Model, voting: _Voting) -> tuple[int, Reducer]:
     return int(sizes[-1]), winners
 
 
-def _count(model: Model, rows: Ints, points: tuple[Floats, Flags], voting: _Voting) -> NDArray[Any]:
-    called, (winners,) = model.search(*points, *_every_vote(model, voting))
+def _count(model: Model, rows: Ints, search: Search, voting: _Voting) -> NDArray[Any]:
+    called, (winners,) = search(*_every_vote(model, voting))
     return model.task.sums(model.dataset, rows, spread_out(called, winners, model.task.uncalled))
 
 
-def _shares(model: Model, points: tuple[Floats, Flags], voting: _Voting) -> Floats:
+def _shares(model: Model, search: Search, voting: _Voting) -> Floats:
     """Of shape (rows, settings, classes)."""
     estimator, sizes = model.estimator, np.minimum(voting.ks, len(model.rows))
 
@@ -250,13 +253,13 @@ def _shares(model: Model, points: tuple[Floats, Flags], voting: _Voting) -> Floa
             shares[:, place, estimator.classes_] = estimator.tally(found, np.array([k]), weights).shares
         return (shares,)
 
-    called, (shares,) = model.search(*points, int(sizes[-1]), every_share)
+    called, (shares,) = search(int(sizes[-1]), every_share)
     return spread_out(called, shares, 0.0)
 
 
 def _training_scores(model: Model, voting: _Voting) -> Columns:
     rows = stratified_sample(model.dataset, _TRAINING_SAMPLE, rows=model.rows)
-    counts = _count(model, rows, model.preparation.apply(model.dataset.values, rows), voting)
+    counts = _count(model, rows, partial(model.search, *model.preparation.apply(model.dataset.values, rows)), voting)
     return {f"training_{name}": values for name, values in model.task.score(counts).items() if name != "rows"}
 
 
@@ -266,8 +269,3 @@ def _learns_nothing(dataset: Dataset, settings: Settings) -> bool:
     if not plain or settings.balance or dataset.categories or np.isnan(dataset.values).any():
         return False
     return not METRICS[settings.metric].undefined(dataset.values).any()
-
-
-def _leave_one_out(model: Model, rows: Ints, voting: _Voting) -> NDArray[Any]:
-    called, (winners,) = model.search_own(rows, *_every_vote(model, voting))
-    return model.task.sums(model.dataset, rows, spread_out(called, winners, model.task.uncalled))

@@ -60,11 +60,9 @@ def _take_means(
                 if fair and stop == listed and found.tied_from[query + 1] > found.tied_from[query]:
                     equally_far, sharing = 0, 0.0  # count them all, listed or not
                     for row in found.tied[found.tied_from[query] : found.tied_from[query + 1]]:
-                        equally_far += every.sizes[row]
-                        sharing += every.totals[row] - every.sizes[row] * origin
-                    if len(found.left_out) and far[start] == 0:
-                        equally_far -= 1
-                        sharing -= every.labels[found.left_out[query]] - origin
+                        size, total = (every.sizes[row], every.totals[row]) if row >= 0 else (-1, -every.labels[~row])
+                        equally_far += size
+                        sharing += total - size * origin
             sharing_weight = weight[start] * seat(k, start, equally_far)
             mean = origin + (seated + sharing * sharing_weight) / (seated_weight + equally_far * sharing_weight)
             means.answers[query, turn] = mean

@@ -56,10 +56,13 @@ class Estimator:
         check_k(k, len(self._index.points))
         return self._index.search(queries, int(k), reduce, grouped, len(getattr(self, "classes_", ())))
 
-    def search_own(self, rows: Ints, k: int, reduce: Reducer = distances_and_rows) -> tuple[Any, ...]:
-        """The same for training rows (ascending), each of which is left out of its own neighbours."""
-        check_k(k, len(self._index.points) - 1)
-        return self._index.search_own(rows, int(k), reduce, len(getattr(self, "classes_", ())))
+    def search_own(
+        self, rows: Ints, k: int, reduce: Reducer = distances_and_rows, left_out: Ints | None = None
+    ) -> tuple[Any, ...]:
+        """The same for training rows (ascending). Each is no neighbour of its own, or has none of its `left_out`."""
+        left_out = np.ascontiguousarray(rows[:, None] if left_out is None else left_out, dtype=np.int64)
+        check_k(k, len(self._index.points) - left_out.shape[1])
+        return self._index.search_own(rows, int(k), reduce, len(getattr(self, "classes_", ())), left_out)
 
     def distances_from(self, point: Floats, others: Floats) -> Floats:
         """By the fitted metric, between rows that need not be training rows."""

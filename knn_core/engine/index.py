@@ -50,15 +50,15 @@ class Index:
             firsts, copies = find_copies(queries)
             wanted[firsts] = np.arange(len(firsts))
             places = wanted[copies.first_of]
-            return tuple(array[places] for array in self._search(queries, firsts, k, reduce, width, False, grouped))
-        return self._search(queries, wanted, k, reduce, width, False, grouped)
+            return tuple(array[places] for array in self._search(queries, firsts, k, reduce, width, None, grouped))
+        return self._search(queries, wanted, k, reduce, width, None, grouped)
 
-    def search_own(self, rows: Ints, k: int, reduce: Reducer, width: int) -> tuple[Any, ...]:
-        return self._search(read_only(self.points), rows, k, reduce, width, leave_out=True, grouped=False)
+    def search_own(self, rows: Ints, k: int, reduce: Reducer, width: int, left_out: Ints) -> tuple[Any, ...]:
+        return self._search(read_only(self.points), rows, k, reduce, width, left_out, grouped=False)
 
     def nearest(self, query: Floats, k: int, with_ties: bool) -> tuple[Floats, Ints]:
         """One query's K nearest rows and, `with_ties`, all that are as far as the last."""
-        ((_, found),) = self._pieces(read_only(query), np.zeros(1, dtype=np.int64), k, False)
+        ((_, found),) = self._pieces(read_only(query), np.zeros(1, dtype=np.int64), k, _nobody(1))
         distances, rows = found.distances[0], found.rows[0]
         if with_ties and found.tied_from[1]:
             tied = np.flatnonzero(np.isin(self.copies.first_of, found.tied[: found.tied_from[1]]))
@@ -66,7 +66,7 @@ class Index:
         return np.pad(distances, (0, len(rows) - k), "edge") if len(rows) > k else distances, rows
 
     def _search(
-        self, queries: Floats, wanted: Ints, k: int, reduce: Reducer, width: int, leave_out: bool, grouped: bool
+        self, queries: Floats, wanted: Ints, k: int, reduce: Reducer, width: int, left_out: Ints | None, grouped: bool
     ) -> tuple[Any, ...]:
         # Queries that are close together share a group, so they visit the same leaves.
         order = wanted.astype(np.int64)
@@ -75,12 +75,13 @@ class Index:
         results: dict[int, NDArray[Any]] = {}
 
         def search_chunk(chunk: Ints) -> None:
-            for chosen, found in self._pieces(queries, chunk, k, leave_out):
-                places = chosen if len(wanted) == len(queries) else np.searchsorted(wanted, chosen)
+            places = chunk if len(wanted) == len(queries) else np.searchsorted(wanted, chunk)
+            barred = _nobody(len(chunk)) if left_out is None else left_out[places]
+            for piece, found in self._pieces(queries, chunk, k, barred):
                 for number, array in enumerate(reduce(found)):
                     if number not in results:
                         results.setdefault(number, np.empty((len(order), *array.shape[1:]), array.dtype))
-                    results[number][places] = array
+                    results[number][places[piece]] = array
 
         work = len(self.tree.order) * self.points.shape[1] + 500 * k
         balanced = max(_SMALL_WORK // work, len(order) // (8 * THREADS))
@@ -89,19 +90,24 @@ class Index:
         progress.report(1.0)
         return tuple(results[number] for number in range(len(results)))
 
-    def _pieces(self, queries: Floats, chosen: Ints, k: int, leave_out: bool) -> Iterator[tuple[Ints, Neighbours]]:
+    def _pieces(self, queries: Floats, chosen: Ints, k: int, left_out: Ints) -> Iterator[tuple[slice, Neighbours]]:
         """The neighbours of the chosen queries: in one piece, unless very many rows come close to tying."""
-        room = 4096 + 16 * LANES * k
+        start, depth = 0, k + left_out.shape[1]
+        room = 4096 + 16 * LANES * depth
         while True:
-            room, shape = min(room, len(self.tree.order) + 1), (len(chosen), k)
+            room, shape = min(room, len(self.tree.order) + 1), (len(chosen) - start, k)
             distances, rows = np.empty(shape), np.empty(shape, dtype=np.int64)
-            tied, tied_from = np.empty(8 * room, dtype=np.int64), np.zeros(len(chosen) + 1, dtype=np.int64)
-            found = Neighbours(distances, rows, tied, tied_from, chosen if leave_out else chosen[:0])
+            tied, tied_from = np.empty(8 * room + depth, dtype=np.int64), np.zeros(shape[0] + 1, dtype=np.int64)
+            found = Neighbours(distances, rows, tied, tied_from, left_out[start:])
             shared = (self.tree, read_only(self.points), self.copies, self.measure)
-            work = make_workspace(self.tree, k + leave_out, room)
-            done = search_groups(*shared, work, queries, chosen, found, make_ranking(room))
+            work = make_workspace(self.tree, depth, room)
+            done = search_groups(*shared, work, queries, chosen[start:], found, make_ranking(room))
             if done or not len(chosen):
-                yield chosen[:done], found._replace(distances=distances[:done], rows=rows[:done])
-            if done == len(chosen):
+                yield slice(start, start + done), found._replace(distances=distances[:done], rows=rows[:done])
+            start, room = start + done, 4 * room
+            if start == len(chosen):
                 return
-            chosen, room = chosen[done:], 4 * room
+
+
+def _nobody(queries: int) -> Ints:
+    return np.empty((queries, 0), dtype=np.int64)

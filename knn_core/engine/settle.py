@@ -24,9 +24,10 @@ class Neighbours(NamedTuple):
     rows: Ints  # (queries, k)
     # More rows may be as far as the last than fit in the list. If several are, `tied` names all the sets of
     # identical rows at that distance, by their first rows: a query's are from `tied_from[query]` to the next query's.
+    # An entry `~row` takes a row that is left out back from its set.
     tied: Ints
     tied_from: Ints
-    left_out: Ints  # the training row that each query is, which is no neighbour of its own; empty for other queries
+    left_out: Ints  # (queries, any number): rows that may not be a query's neighbours, or -1
 
 
 @kernel
@@ -58,7 +59,7 @@ def search_groups(
             for entry in range(survivors):
                 ranking.rows[np.uint64(count)] = work.positions[entry]
                 count += work.masks[entry] >> lane & 1
-            if found.tied_from[done] + count > len(found.tied):
+            if found.tied_from[done] + count + found.left_out.shape[1] > len(found.tied):
                 return done
             query = queries[chosen[done]]
             for i in range(np.uint64(count)):
@@ -73,18 +74,17 @@ def search_groups(
 def _list(copies: Copies, lengths: Floats, firsts: Ints, count: int, found: Neighbours, query: int) -> None:
     """Fill one query's list from its sorted candidates, each of which stands for a set of identical rows."""
     rows, k, tied = found.rows[query], found.rows.shape[1], found.tied_from[query]
-    skip = found.left_out[query] if len(found.left_out) else -1
-    filled = stop = 0
+    left_out, filled, stop = found.left_out[query], 0, 0
     while filled < k:
         start, stop, length = stop, stop + 1, lengths[stop]
         while stop < count and lengths[stop] <= length * (1 + TOLERANCE):
             stop += 1
         if stop == start + 1 and copies.next_row[firsts[start]] < 0:  # one row, as nearly always
-            if firsts[start] != skip:
+            if not _among(left_out, firsts[start]):
                 rows[filled], found.distances[query, filled] = firsts[start], length
                 filled += 1
             continue
-        seated = _earliest(copies, firsts[start:stop], skip, rows[filled:])
+        seated = _earliest(copies, firsts[start:stop], left_out, rows[filled:])
         for place in range(filled, filled + seated):
             found.distances[query, place] = length
         filled += seated
@@ -92,16 +92,28 @@ def _list(copies: Copies, lengths: Floats, firsts: Ints, count: int, found: Neig
             for row in firsts[start:stop]:
                 found.tied[tied] = row
                 tied += 1
+            for row in left_out:
+                if row >= 0 and _among(firsts[start:stop], copies.first_of[row]):
+                    found.tied[tied] = ~row
+                    tied += 1
     found.tied_from[query + 1] = tied
 
 
 @helper
-def _earliest(copies: Copies, firsts: Ints, skip: int, seats: Ints) -> int:
+def _among(rows: Ints, row: int) -> bool:
+    found = False
+    for each in rows:
+        found |= each == row
+    return found
+
+
+@helper
+def _earliest(copies: Copies, firsts: Ints, left_out: Ints, seats: Ints) -> int:
     """Fill `seats`, in order, with the earliest rows of these sets. Returns how many there were room for."""
     size = 0  # of a heap of negated rows, which has the latest on top
     for row in firsts:
         while row >= 0 and (size < len(seats) or row < -seats[0]):
-            if row != skip:
+            if not _among(left_out, row):
                 if size == len(seats):
                     size -= 1
                     pop(seats, size)

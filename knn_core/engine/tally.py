@@ -136,11 +136,11 @@ def _count_tied(tally: Tally, found: Neighbours, query: int, weight: float, shar
     for c in range(len(sharing)):
         sharing[c] = 0.0
     for row in found.tied[found.tied_from[query] : found.tied_from[query + 1]]:
+        if row < 0:
+            sharing[tally.labels[~row]] -= 1
         while row >= 0:
             sharing[tally.labels[row]] += tally.sizes[row]
             row = tally.next_class[row]
-    if len(found.left_out) and far == 0:
-        sharing[tally.labels[found.left_out[query]]] -= 1
     for c in range(len(sharing)):
         if sharing[c]:
             rows, sharing[c], nearest[c] = rows + int(sharing[c]), sharing[c] * weight, min(nearest[c], far)

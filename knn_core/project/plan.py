@@ -7,7 +7,7 @@ import numpy as np
 
 from knn_core.analysis.choosing import choose
 from knn_core.analysis.finding import Goal
-from knn_core.analysis.held_out import blocks_of, scored_folds
+from knn_core.analysis.held_out import blocks_of, each_apart, scored_folds
 from knn_core.analysis.model import Model, prepare
 from knn_core.analysis.settings import Grid, Settings, automatic_k
 from knn_core.analysis.splits import Split
@@ -48,16 +48,10 @@ class Plan:
 
     def votes(self, number: int, model: Model) -> Iterator[tuple[Ints, Any]]:
         """The round's scored rows and their votes, in pieces."""
-        test, values = self.rounds.test(number), self.dataset.values
+        test = self.rounds.test(number)
         if self.rounds is self.folds:
-            yield test, model.predict(values, test)
+            yield test, model.predict(self.dataset.values, test)
             return
-        groups = self.folds.numbers[test]
-        alone = np.bincount(self.folds.numbers)[groups] == 1
-        if alone.any():
-            yield test[alone], model.predict_own(test[alone])
-        for done, group in enumerate(larger := np.unique(groups[~alone])):
-            with progress.step(done, len(larger)):
-                rows = test[groups == group]
-                votes = self.apart_from(rows[0], model).predict(values, rows)
-            yield rows, votes
+        largest_fold = len(self.folds.rows) - self.folds.fewest_training_rows
+        for rows, own, search in each_apart(model, self.folds, test):
+            yield rows, own.vote_by(search, np.minimum([model.k], len(model.rows) - largest_fold))

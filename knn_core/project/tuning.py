@@ -43,10 +43,8 @@ def tune(
         remarks.append(f"These scores come from a stratified sample of {len(rows):,} of the {len(dataset):,} rows.")
     if max(grid.ks) > folds.fewest_training_rows:
         remarks.append(f"K stops at {folds.fewest_training_rows}, the number of training rows in a fold.")
-    if any(blocks_of(dataset, settings.but(scale=scale), folds, False) for scale in grid.scales or [settings.scale]):
-        remarks += ["Each row's neighbours are all the others, but its scaling is from ten folds."] * (
-            folds.one_row_each and grid.score != "auc"
-        )
+    if any(blocks_of(dataset, settings.but(scale=scale), folds) for scale in grid.scales or [settings.scale]):
+        remarks.append("A row's neighbours are all the rows that stay in, but its scaling is from ten folds.")
     notes, parts = dataset.notes + folds.notes + noted(METHOD, remarks), []
     failures: dict[str, InputError] = {}
     for part in sweep_parts(dataset, settings, grid, folds, training=training, failures=failures):

@@ -99,6 +99,23 @@ def test_leaving_one_out_never_lets_a_row_see_its_own_label(table, grouped):
         assert answer == pytest.approx(evaluation.outcomes.predicted[row])
 
 
+def test_many_groups_of_any_size_are_left_out_as_if_each_had_its_own_model(monkeypatch):
+    who = np.r_[np.zeros(90), np.arange(210) // 3 + 1]
+    table = rare(300).round(0).assign(who=[f"p{number:.0f}" for number in who], label=["a", "b", "b"] * 100)
+
+    def scores():
+        project = Project.open(table, folds="loo", group="who", k=7, scale="none")
+        evaluation = project.evaluate()
+        swept = [project.sweep(Grid((1, 7), score=score)).table[score] for score in ("accuracy", "auc")]
+        return evaluation.method, np.r_[evaluation.outcomes.shares.ravel(), *swept]
+
+    method, one_by_one = scores()
+    monkeypatch.setattr(held_out, "_MOST_PREPARED", 10)
+    shared_method, shared = scores()
+    assert "learned in 10 folds" in shared_method and "learned" not in method
+    np.testing.assert_allclose(shared, one_by_one)
+
+
 def test_a_tiny_class_does_not_shrink_what_leaving_one_out_learns_from():
     (table := rare(300)).loc[:1, "label"] = "typo"
     assert "learned in 10 folds" in Project.open(table, folds="loo").evaluate().method

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
-from knn_core import KNNClassifier
+from knn_core import KNNClassifier, KNNRegressor
 from knn_core.engine import arrange, index, threads
 from knn_core.engine.categories import NO_FLAG, Categories
 from knn_core.engine.threads import one_blas_thread
@@ -123,6 +123,22 @@ def test_leaving_a_row_out_keeps_its_duplicates(ties):
     for row in range(200):
         others = np.arange(200) != row
         assert shares[row] == pytest.approx(reference.predict(X[others], y[others], X[[row]], 14, ties=ties)[1][0])
+
+
+@pytest.mark.parametrize("ties", ["fair", "first"])
+@pytest.mark.parametrize("estimator", [KNNClassifier, KNNRegressor])
+def test_leaving_a_group_out_is_fitting_without_it(estimator, ties):
+    random = np.random.default_rng(2)
+    X, y, groups = random.integers(5, size=(150, 2)), random.integers(3, size=150), random.integers(20, size=150)
+    left_out = np.full((150, np.bincount(groups).max()), -1)
+    for row, group in enumerate(groups):
+        left_out[row, : np.sum(groups == group)] = np.flatnonzero(groups == group)
+    model = estimator(12, ties=ties).fit(X, y)
+    answers = model.search_own(np.arange(150), 12, lambda found: model.tally(found, np.array([12])), left_out)
+    for group in range(20):
+        expected = estimator(12, ties=ties).fit(X[groups != group], y[groups != group]).vote(X[groups == group])
+        for got, wanted in zip(answers, expected, strict=True):
+            np.testing.assert_allclose(got[groups == group], wanted, atol=1e-12)
 
 
 def answers(X, y):
