@@ -66,7 +66,7 @@ def test_imports_run_one_way():
                 assert DEPTH[part if package == "knn_core" else package] >= DEPTH[layer], f"{path} imports {name}"
             assert package != "pages" or layer == "pages", path
             assert package != "streamlit" or layer == "pages" or path.stem == "launcher", path
-            for_peers = path.stem == "comparison" and "neighbors" not in name
+            for_peers = path.stem == "peers" and "neighbors" not in name
             assert package not in ("sklearn", "scipy", "faiss") or name.startswith("sklearn.utils.") or for_peers, path
 
 

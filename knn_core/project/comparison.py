@@ -1,7 +1,7 @@
 """Is KNN the right tool? Four kinds of model, scored on the same folds."""
 
-import warnings
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from knn_core.analysis.held_out import scored_folds
 from knn_core.analysis.outcomes import Outcomes
+from knn_core.analysis.peers import forest_answers, linear_answers
 from knn_core.analysis.scores import claim, paired_margin, shown_score
 from knn_core.analysis.settings import Settings, automatic
 from knn_core.analysis.tasks import TASKS
@@ -16,11 +17,12 @@ from knn_core.data.dataset import CLASSES, NUMBERS
 from knn_core.data.prepare import Preparation
 from knn_core.project.project import Project
 from knn_core.support import progress
+from knn_core.support.errors import NoRoom
 from knn_core.support.wording import listed
 
 TEXTBOOK, LEARNED, FOREST = "textbook KNN", "automatic KNN", "a random forest"
 LINEAR = {CLASSES: "logistic regression", NUMBERS: "ridge regression"}
-_LARGEST = 1e30  # forests work in single precision
+_MOST_SHARES = 5 * 10**7  # rows times classes; both peers hold several numbers for each
 
 
 class Comparison(NamedTuple):
@@ -30,6 +32,11 @@ class Comparison(NamedTuple):
 
 
 def compare(project: Project) -> Comparison:
+    if (rows := len(project.dataset)) * (classes := len(project.dataset.classes)) > _MOST_SHARES:
+        raise NoRoom(
+            f"A forest of {rows:,} rows and {classes:,} classes would take too much memory. "
+            f"Compare on at most {_MOST_SHARES // classes:,} of the rows, or on fewer classes."
+        )
     asked, usual = project.settings, automatic(project.dataset)
     shared: dict[str, Any] = {"seed": asked.seed, "transform": usual.transform, "clip": asked.clip}
     shared |= {"transform": asked.transform} if asked.transform != "none" else {}
@@ -59,34 +66,21 @@ def compare(project: Project) -> Comparison:
 
 
 def _peers(project: Project, like: Any) -> dict[str, Any]:
-    from sklearn import ensemble, exceptions, linear_model  # these take a second to import
-
     dataset, seed = project.usable(), project.settings.seed
     folds, of_classes = scored_folds(dataset, project.split, seed), dataset.targets is None
-    forest = ensemble.RandomForestClassifier if of_classes else ensemble.RandomForestRegressor
-    peers = {
-        LINEAR[dataset.task]: linear_model.LogisticRegression(max_iter=1_000) if of_classes else linear_model.RidgeCV(),
-        FOREST: forest(random_state=seed % 2**32, n_jobs=-1),
-    }
+    peers: dict[str, Any] = {LINEAR[dataset.task]: linear_answers, FOREST: partial(forest_answers, seed=seed)}
     answers = {name: np.zeros_like(like.shares if of_classes else like.predicted) for name in peers}
     for fold in range(folds.count):
-        progress.report(fold / folds.count)
         train, test = folds.train(fold), folds.test(fold)
         train = train[np.argsort(dataset.row_keys[train], kind="stable")]  # a forest depends on the order of the rows
         preparation, truth = Preparation(dataset, train, "standard"), dataset.truth[train]
-        asked, places = (
-            preparation.apply(dataset.values, test)[0].clip(-_LARGEST, _LARGEST),
-            folds.tested.searchsorted(test),
-        )
-        for name, peer in peers.items():
-            with warnings.catch_warnings(action="ignore", category=exceptions.ConvergenceWarning):
-                if of_classes:
-                    shares = peer.fit(preparation.points, truth).predict_proba(asked) if np.ptp(truth) else 1
-                    answers[name][np.ix_(places, np.unique(truth))] = shares
-                else:
-                    answers[name][places] = (
-                        peer.fit(preparation.points, truth).predict(asked) if np.ptp(truth) else truth[0]
-                    )
+        asked, places = preparation.apply(dataset.values, test)[0], folds.tested.searchsorted(test)
+        cells, unanimous = (np.ix_(places, np.unique(truth)), 1) if of_classes else (places, truth[0])
+        with progress.step(fold, folds.count):
+            for name, peer in peers.items():
+                answers[name][cells] = (
+                    peer(preparation.points, truth, asked, of_classes) if np.ptp(truth) else unanimous
+                )
     if of_classes:
         return {name: replace(like, predicted=own.argmax(axis=1), shares=own) for name, own in answers.items()}
     return {name: replace(like, predicted=own) for name, own in answers.items()}

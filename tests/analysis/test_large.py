@@ -8,16 +8,17 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from knn_core import KNNClassifier, Project, to_csv
-from knn_core.analysis import held_out
+from knn_core.analysis import held_out, peers
 from knn_core.analysis.settings import Grid
 from knn_core.analysis.splits import Split
 from knn_core.distances import Whitening
 from knn_core.engine import categories
 from knn_core.project.comparison import compare
 from knn_core.project.link import from_query
-from knn_core.support import memory
+from knn_core.support import memory, progress
 from tests.helpers import dataset_of, knn_lab, overlapping, prices, project_of, rare
 
 
@@ -159,3 +160,23 @@ def test_a_table_that_was_let_in_still_gets_its_automatic_model_on_a_full_server
     assert project.evaluate().scores["accuracy"] > 0.8
     with pytest.raises(ValueError, match="short of memory"):
         project.but(metric="cosine").evaluate()
+
+
+@pytest.mark.parametrize("kind", [RandomForestClassifier, RandomForestRegressor])
+def test_a_forest_grown_in_parts_is_the_whole_forest(monkeypatch, kind):
+    (X, y), of_classes, shares = overlapping(), kind is RandomForestClassifier, []
+    monkeypatch.setattr(peers, "_FOREST_BYTES", 500_000)
+    with progress.listening(shares.append):
+        answers = peers.forest_answers(X[:120], y[:120], X[120:], of_classes, seed=7)
+    whole = kind(random_state=7).fit(X[:120], y[:120])
+    np.testing.assert_allclose(answers, (whole.predict_proba if of_classes else whole.predict)(X[120:]))
+    assert len(shares) > 1
+
+
+def test_a_comparison_that_has_no_room_is_refused(monkeypatch):
+    project = Project.open(rare(2_000))
+    monkeypatch.setattr(memory, "cap", 1)
+    with pytest.raises(ValueError, match="short of memory"):
+        compare(project)
+    with pytest.raises(ValueError, match="Compare on at most 50,000 of the rows"):
+        compare(project_of(dataset_of(np.zeros((60_000, 1)), np.arange(60_000) % 1_000)))
