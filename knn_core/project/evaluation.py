@@ -20,7 +20,7 @@ from knn_core.analysis.tasks import UNCALLED
 from knn_core.data.dataset import Dataset
 from knn_core.data.selection import feature_scores
 from knn_core.project.plan import Plan
-from knn_core.support import progress
+from knn_core.support import memory, progress
 from knn_core.support.arrays import Floats, Ints
 from knn_core.support.errors import InputError
 from knn_core.support.inputs import check_k
@@ -105,6 +105,7 @@ def cross_validate(
     rows = folds.tested
     predicted, guesses = np.empty(len(rows), dataset.truth.dtype), np.empty(len(rows))
     shares = np.empty((len(rows), len(dataset.classes)))
+    memory.claim(shares, memory.for_shares(*shares.shape))
     chosen_in, steps = np.zeros(len(dataset.features), dtype=np.int64), rounds.count + (grid is not None)
     if not grid and rounds.count <= 10:
         learn_ahead(dataset, settings, [np.arange(len(dataset)), *map(rounds.train, range(rounds.count))])

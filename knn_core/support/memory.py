@@ -11,7 +11,7 @@ import weakref
 from knn_core.support.errors import NoRoom
 
 # At the peak of the work that a table is put to.
-_CELL_BYTES, _ROW_BYTES = 64, 300
+_CELL_BYTES, _ROW_BYTES, _SHARE_BYTES, _COVERED_CLASSES = 64, 300, 40, 10
 VISITOR_BYTES = 2 * 2**20  # a smaller claim always succeeds, so that those who are here can go on
 _FOR_LARGE_CLAIMS = 0.9  # of the cap, so that one large table cannot shut out visitors who need little
 
@@ -23,6 +23,11 @@ _lock = threading.Lock()
 
 def for_table(rows: int, cells: int) -> int:
     return int(rows) * _ROW_BYTES + int(cells) * _CELL_BYTES
+
+
+def for_shares(rows: int, classes: int) -> int:
+    """For each row's share of each class. A table's own claim covers the first few classes."""
+    return rows * max(0, classes - _COVERED_CLASSES) * _SHARE_BYTES
 
 
 def check(size: int) -> None:

@@ -180,3 +180,14 @@ def test_a_comparison_that_has_no_room_is_refused(monkeypatch):
         compare(project)
     with pytest.raises(ValueError, match="Compare on at most 50,000 of the rows"):
         compare(project_of(dataset_of(np.zeros((60_000, 1)), np.arange(60_000) % 1_000)))
+
+
+def test_the_shares_of_many_classes_count_towards_the_cap(monkeypatch):
+    table = rare(3_000).assign(label=[f"c{row % 100}" for row in range(3_000)])
+    project, new = Project.open(table, label="label", k=3), table.drop(columns="label")
+    gc.collect()
+    monkeypatch.setattr(memory, "cap", 5 * 2**20)
+    for job in (project.evaluate, lambda: project.classify(new)):
+        with pytest.raises(ValueError, match="short of memory: that needs at least 11 MB"):
+            job()
+    assert len(project.classify(new[:100]).table) == 100
