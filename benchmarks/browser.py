@@ -47,6 +47,15 @@ def moving(tab):
     )
 
 
+def lessons(tab):
+    onward = tab.drawn().page.get_by_role("button", name="Next: ")
+    while onward.count():
+        start = time.perf_counter()
+        onward.click()
+        tab.settle()
+        yield time.perf_counter() - start - 0.3  # which `settle` waits
+
+
 def launch(browser, cache):
     """Seconds from the command to the navigation bar, and to the first plot."""
     start = time.perf_counter()
@@ -91,11 +100,17 @@ def main():
             for title, link in {
                 "100,000 points": "?n=100000",
                 "Khan, 83 x 2,308": "?data=khan&k=5",
+                "Digits, as pictures": "?data=digits&k=5",
                 "Wine, automatic": "?v=2&data=wine",
                 "Wine, textbook": "?data=wine",
             }.items():
                 tab.page.goto(f"{server.url}/{link}")
                 row(title, duration(changing_k(tab.drawn())), duration(moving(tab)))
+            print()
+            header("From one lesson to the next", "Median", "Slowest")
+            tab.page.goto(f"{server.url}/learn")
+            times = list(lessons(tab))
+            row("Until the page is at rest", duration(median(times)), duration(max(times)))
             tab.page.close()
         print()
         header("From the command, in a new browser profile", "The page", "The plot")

@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+import zipfile
 from collections import defaultdict
 from dataclasses import replace
 from functools import partial
@@ -39,10 +40,6 @@ def write_tables(folder, rows):
     return train, new
 
 
-def read(path):
-    return Project.open(path)
-
-
 def afresh(project, job, *arguments):
     return job(replace(project, dataset=replace(project.dataset), memo=Memo()), *arguments)
 
@@ -63,10 +60,25 @@ def write_variants(train):
     return paths.values()
 
 
+def write_counts(folder, genes, samples=60):
+    """The same counts as one matrix and as a zip with a file for each sample, and their sample sheet."""
+    counts = pd.DataFrame(np.random.default_rng(7).negative_binomial(1, 0.002, (genes, samples))).add_prefix("s")
+    counts = counts.rename(index="GENE{}".format)
+    matrix, archive, sheet = (folder / f"counts{genes}{end}" for end in (".csv", ".zip", "_sheet.csv"))
+    counts.to_csv(matrix, index_label="gene")
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as files:
+        for sample, column in counts.items():
+            files.writestr(f"{sample}.counts.txt", column.to_csv(sep="\t", header=False))
+    pd.DataFrame({"sample": counts.columns, "tissue": ["tumour", "normal"] * (samples // 2)}).to_csv(sheet, index=False)
+    return matrix, archive, sheet
+
+
 def jobs_for(train, new):
     """For each feature, a call in Python and a command."""
-    (project := read(train)).save(saved := train.with_suffix(".knnlab"))
+    (project := Project.open(train)).save(saved := train.with_suffix(".knnlab"))
     sheet, parquet, records, visits, prices = write_variants(train)
+
+    matrix, archive, samples = write_counts(train.parent, len(project.dataset))
 
     def on(project, job, *arguments):
         return partial(afresh, project, job, *arguments)
@@ -76,10 +88,25 @@ def jobs_for(train, new):
         return on(Project.open(path, **options), Project.evaluate), "evaluate", path, *flags
 
     return {
-        "Read": (partial(read, train), "inspect", train),
-        "Read Excel": (partial(read, sheet), "inspect", sheet),
-        "Read Parquet": (partial(read, parquet), "inspect", parquet),
-        "Read JSON": (partial(read, records), "inspect", records),
+        "Read": (partial(Project.open, train), "inspect", train),
+        "Read Excel": (partial(Project.open, sheet), "inspect", sheet),
+        "Read Parquet": (partial(Project.open, parquet), "inspect", parquet),
+        "Read JSON": (partial(Project.open, records), "inspect", records),
+        "Read as many genes, in a matrix": (
+            partial(Project.open, matrix, labels=samples),
+            "inspect",
+            matrix,
+            "--labels",
+            samples,
+        ),
+        "The same, in a file for each sample": (
+            partial(Project.open, archive, labels=samples),
+            "inspect",
+            archive,
+            "--labels",
+            samples,
+        ),
+        "Evaluate the genes": scored(matrix, labels=samples, transform="log-cpm"),
         "Open the Playground": (),
         "Tune": (on(project, Project.sweep, GRID), "tune", train),
         "Evaluate, nested": scored(train),
@@ -87,6 +114,7 @@ def jobs_for(train, new):
         "Evaluate by subject": scored(visits, group="patient"),
         "Evaluate in time": scored(visits, split_by="year"),
         "Evaluate some rows": scored(train, where="m0 > 1"),
+        "Leave one subject out": scored(visits, group="patient", folds="loo"),
         "Find a class": scored(train, find="c"),
         "Doubtful labels": (on(project, lambda own: suspects(own.usable(), own.settings)),),
         "Which features count": (on(project, lambda own: importance(own.usable(), own.settings)),),
@@ -102,9 +130,9 @@ def jobs_for(train, new):
             new.with_suffix(".xlsx"),
         ),
         "Save": (on(project, Project.to_bytes), "fit", train, "-o", saved),
-        "Open, and classify": (lambda: read(saved).classify(new), "classify", saved, new),
+        "Open, and classify": (lambda: Project.open(saved).classify(new), "classify", saved, new),
         "Evaluate a number": scored(prices),
-        "Predict a tenth as many": (on(read(prices), Project.predict, new), "predict", prices, new),
+        "Predict a tenth as many": (on(Project.open(prices), Project.predict, new), "predict", prices, new),
     }, (saved, sheet, prices)
 
 

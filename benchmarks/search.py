@@ -9,7 +9,7 @@ from scipy import ndimage
 from scipy.spatial import cKDTree
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
-from benchmarks.timing import best_time, clouds, race, race_header
+from benchmarks.timing import best_time, clouds, in_turns, race, race_header
 from knn_core import KNNClassifier, KNNRegressor, Project
 from knn_core.data.prepare import Preparation
 from knn_core.data.samples import load_sample
@@ -17,6 +17,7 @@ from knn_core.data.samples import load_sample
 K = 15
 SHARED = Path(__file__).parents[2] / "shared"
 SHAPES = [(100_000, 2, 160_000), (100_000, 8, 10_000), (20_000, 30, 5_000), (20_000, 128, 2_000), (10_000, 784, 1_000)]
+MORE_SHAPES = [(70_000, 3, 70_000), (60_000, 9, 6_000), (17_000, 37, 4_000), (9_000, 500, 1_000), (200, 20_000, 200)]
 
 
 def answers(labels):
@@ -47,12 +48,13 @@ def peers(X, y, Q, metric):
 
 def compare(title, X, y, Q, metric, goal, tied=False):
     model = KNNRegressor if y.dtype == float else KNNClassifier
-    ours, _ = best_time(lambda: model(K, metric).fit(X, y).predict(Q))
-    textbook = model(K, metric, ties="first").fit(X, y)
-    times = {}
-    for name, job in peers(X, y, Q, metric).items():
-        times[name], answer = best_time(job, budget=1)
+    textbook, jobs, times = model(K, metric, ties="first").fit(X, y), peers(X, y, Q, metric), {}
+    for name, job in jobs.items():
+        times[name], answer = best_time(job, budget=0.5)
         assert tied or np.isclose(answer, textbook.predict(Q)).mean() > 0.995, f"{name} disagrees"
+    close = {name: jobs[name] for name in jobs if times[name] < 2 * min(times.values())}
+    times = in_turns({"ours": lambda: model(K, metric).fit(X, y).predict(Q), **close})
+    ours = times.pop("ours")
     # Peers break ties as they please, so the distances are compared too.
     expected = KNeighborsRegressor(K, metric=metric).fit(X, y).kneighbors(Q[:200])[0]
     np.testing.assert_allclose(textbook.kneighbors(Q[:200])[0], expected, rtol=1e-8, atol=1e-6)
@@ -83,7 +85,7 @@ def real_tables():
 
 def main():
     race_header()
-    for rows, features, queries in [*SHAPES, (200, 20_000, 200)]:
+    for rows, features, queries in sorted(SHAPES + MORE_SHAPES, key=lambda shape: shape[1]):
         for metric in ("euclidean", "manhattan"):
             title = f"{rows:,} x {features:,} ({queries:,})"
             compare(title, *clouds(rows, features, queries), metric, 2)

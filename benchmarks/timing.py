@@ -14,6 +14,12 @@ def best_time(job, budget=2.0, most=7):
     return min(times), answer
 
 
+def in_turns(jobs, rounds=4):
+    """Each job's best time. They take turns, so that a slow spell of the machine does not fall on one alone."""
+    times = [[best_time(job, budget=0.3)[0] for job in jobs.values()] for _ in range(rounds)]
+    return dict(zip(jobs, np.min(times, axis=0), strict=True))
+
+
 def duration(seconds):
     return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1e3:.{int(seconds < 0.01)}f} ms"
 
