@@ -19,7 +19,7 @@ from knn_core.project.comparison import compare
 from knn_core.project.link import from_query, to_query
 from knn_core.tables import Source
 from tests.awkward import USABLE
-from tests.helpers import knn_lab, nasty_table, rare
+from tests.helpers import dataset_of, knn_lab, nasty_table, project_of, rare
 
 
 def ring(rows=400, seed=0):
@@ -192,3 +192,11 @@ def test_awkward_tables_can_be_compared_searched_and_reported(name):
     least, score = (0, "accuracy") if of_classes else (-1e300, "r2")
     assert compare(project).table[score].between(least, 1).all() and "Scores" in html_report(project)
     assert len(openpyxl.load_workbook(io.BytesIO(workbook(project.predict(source)))).worksheets) == 2
+
+
+def test_many_overlapping_classes_are_called_about_as_well_as_by_textbook_knn():
+    random = np.random.default_rng(3)
+    y = random.integers(50, size=2_500)
+    project = project_of(dataset_of(random.normal(size=(50, 10))[y] + random.normal(size=(2_500, 10)), y))
+    textbook = project.but(k=25).evaluate().scores["accuracy"]
+    assert project.but(k="auto", scale="learned", weights="soft").evaluate().scores["accuracy"] > textbook - 0.04

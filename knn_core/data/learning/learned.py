@@ -18,6 +18,7 @@ MOST_ROWS, MOST_CELLS = 12_000, 1_500_000  # learned from; the model still uses 
 _FEWEST_ROWS, _MOST_CLASSES, _MOST_BLENDED = 12, 30, 260
 KS = (15, 25, 50, 100, 200)
 _SHARPER = (0.5, 0.7, 1.0, 1.4, 2.0, 2.8)
+_MISTAKE = 4.0  # in log-likelihood, which alone would ask too few neighbours where many classes overlap
 
 
 class Learned(NamedTuple):
@@ -146,17 +147,24 @@ def _calibrate(points: Singles, asked: Singles, labels: NDArray[Any], groups: In
     distances, found = KNNRegressor(1).fit(points, labels).kneighbors(asked[rows], min(len(points), KS[-1]))
     distances[groups[found] == groups[rows, None]] = 1e6
     gaps = (distances - distances.min(axis=1, keepdims=True)).astype(np.float32)
-    offered = offers(labels[rows, None], labels[found])
+    offered, of_numbers = offers(labels[rows, None], labels[found]), labels.dtype.kind == "f"
 
     def penalised(sharper: float) -> float:
         votes = np.exp(-np.minimum(sharper * gaps, 60))
         means = (votes * offered).sum(axis=1) / votes.sum(axis=1)
-        return loss(means, labels.dtype.kind == "f")[0] + 20 * np.log(sharper) ** 2
+        cost = loss(means, of_numbers)[0] + 20 * np.log(sharper) ** 2
+        return cost if of_numbers else cost + _MISTAKE * np.sum(_winners(votes, labels[found]) != labels[rows])
 
     sharper = min(_SHARPER, key=penalised)
     held = np.exp(-np.minimum(sharper * gaps, 60)).cumsum(axis=1)
     held = (held / held[:, -1:]).mean(axis=0)
     return sharper, next((k for k in KS if k < len(held) and held[k] > 0.98), len(held))
+
+
+def _winners(votes: Singles, labels: Ints) -> Ints:
+    rows, classes = len(votes), labels.max() + 1
+    cells = np.arange(rows)[:, None] * classes + labels
+    return np.bincount(cells.ravel(), votes.ravel(), rows * classes).reshape(rows, classes).argmax(axis=1)
 
 
 def _usual_parts(basis: Singles, steps: Floats, axis: Ints, axes: int) -> Floats:
