@@ -12,6 +12,7 @@ import pyarrow.parquet
 import pytest
 import xlsxwriter
 
+from knn_core.engine import threads
 from knn_core.project.files import Files
 from knn_core.support import limits
 from knn_core.tables import Source
@@ -78,7 +79,9 @@ def test_limits_are_enforced_quickly_in_little_memory(tmp_path):
         assert message in answer
 
 
-def test_ten_times_the_rows_take_about_ten_times_the_memory():
+def test_ten_times_the_rows_take_about_ten_times_the_memory(monkeypatch):
+    monkeypatch.setattr(threads, "THREADS", 1)  # each has its own working space, and a small table uses fewer
+
     def peak(rows):
         text = "a,b,kind,label\n" + "".join(
             f"{row * 0.37 % 11:.3f},{row % 97},k{row % 5},{'xy'[row % 2]}\n" for row in range(rows)
