@@ -118,8 +118,6 @@ def show() -> None:
     with headline:
         announce(tuning, grid)
         grouping.said(board.dataset)
-        if board.project.goal:
-            st.caption("These are scores of the plain vote. For finding a class, pick the best by AUC.")
     downloads.chart(figures.curves(tuning.table, grid.score, tuning.best), "curves", curves)
     left.caption(
         "Solid: rows held out by cross-validation, with the best one's spread across folds. Dotted: the training rows."

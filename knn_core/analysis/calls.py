@@ -12,7 +12,6 @@ from knn_core.analysis.model import Model, spread_out
 from knn_core.analysis.tasks import UNCALLED
 from knn_core.distances import TOLERANCE
 from knn_core.engine.settle import Neighbours
-from knn_core.support import memory
 from knn_core.support.arrays import Flags, Floats, Ints
 from knn_core.support.wording import percent
 
@@ -54,7 +53,6 @@ def too_weak(share: Any, min_share: float) -> Any:
 
 
 def gather_calls(model: Model, values: Floats, min_share: float = 0.0, goal: Goal | None = None) -> Calls:
-    memory.claim(values, memory.for_shares(len(values), len(model.estimator.classes_)))
     tally, others = model.estimator.tally, nearby_ks(model.k, len(model.rows))
     few = others[:: len(others) // 8 + 1, None]
 

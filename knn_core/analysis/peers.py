@@ -29,7 +29,8 @@ def forest_answers(points: Floats, truth: Any, asked: Floats, of_classes: bool, 
     kind = ensemble.RandomForestClassifier if of_classes else ensemble.RandomForestRegressor
     forest = kind(random_state=np.random.RandomState(seed % 2**32), n_jobs=-1)
     tree_bytes = int(1.3 * len(points)) * (64 + 8 * _outputs(truth, of_classes))  # at most two nodes for a row drawn
-    at_once = min(_TREES, max(1, _FOREST_BYTES // tree_bytes))
+    room = min(_FOREST_BYTES, memory.cap // 10) if memory.cap else _FOREST_BYTES
+    at_once = min(_TREES, max(1, room // tree_bytes))
     memory.claim(forest, points.nbytes + at_once * tree_bytes)
     total: Any = 0.0
     for grown in range(0, _TREES, at_once):

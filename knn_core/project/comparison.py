@@ -42,14 +42,14 @@ def compare(project: Project) -> Comparison:
     shared |= {"transform": asked.transform} if asked.transform != "none" else {}
     split = "holdout" if project.split.kind == "holdout" else "folds"
     learned = project.but(settings=usual.but(**shared), split=split, find=None, tuned=None)
-    with progress.stage(0, 0.15):
+    with progress.stage(0, 0.06):
         evaluation = learned.evaluate()
-    with progress.stage(0.15, 0.3):
+    with progress.stage(0.06, 0.1):
         outcomes = {
             LEARNED: evaluation.outcomes,
             TEXTBOOK: learned.but(settings=Settings(**shared)).evaluate().outcomes,
         }
-    with progress.stage(0.3, 1):
+    with progress.stage(0.1, 1):
         outcomes |= _peers(learned, evaluation.outcomes)
 
     def line(name: str, scored: Any) -> dict[str, Any]:

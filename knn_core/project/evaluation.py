@@ -105,7 +105,7 @@ def cross_validate(
     rows = folds.tested
     predicted, guesses = np.empty(len(rows), dataset.truth.dtype), np.empty(len(rows))
     shares = np.empty((len(rows), len(dataset.classes)))
-    memory.claim(shares, memory.for_shares(*shares.shape))
+    memory.claim_shares(shares, *shares.shape)
     chosen_in, steps = np.zeros(len(dataset.features), dtype=np.int64), rounds.count + (grid is not None)
     if not grid and rounds.count <= 10:
         learn_ahead(dataset, settings, [np.arange(len(dataset)), *map(rounds.train, range(rounds.count))])
@@ -147,8 +147,14 @@ def cross_validate(
     notes += noted(METHOD, about_finding(dataset, settings, goal))
     notes += noted(METHOD, [*outvoted(dataset, settings), *_shortcomings(dataset, outcomes)], warning=True)
     method = _describe(split, plan)
+
+    def again(other: Dataset, goal: Goal | None = goal) -> Any:
+        return cross_validate(
+            replace(other, giveaways=()), asked, split, tuned, goal, lambda: Choice(asked, None)
+        ).outcomes
+
     with progress.stage(1, 1):
-        asides = (*_if_shuffled(dataset, asked, grid, outcomes), *_without_giveaways(dataset, asked, split, tuned))
+        asides = (*_if_shuffled(dataset, asked, outcomes, again), *_without_giveaways(dataset, again))
     selected = chosen_in if model.selects else None
     return Evaluation(
         dataset,
@@ -203,36 +209,35 @@ def _name(split: Split, folds: int, rows: int, dataset: Dataset) -> str:
     return method + (f", keeping {listed(together)} together" if together else "")
 
 
-def _if_shuffled(dataset: Dataset, settings: Settings, grid: Grid | None, outcomes: Outcomes | Residuals) -> list[str]:
-    """What ignoring the groups would claim, if that is clearly more. A sample of the rows is enough to tell."""
+def _if_shuffled(dataset: Dataset, settings: Settings, outcomes: Any, again: Callable[..., Any]) -> list[str]:
+    """What ignoring the groups would claim, if that is clearly more."""
     if dataset.groups is None or dataset.tested is not None:
         return []
-    tried = Grid((1, 3, 5, 9, 15)) if grid or not settings.k else Grid((settings.fitting(len(dataset) // 2).k or 1,))
-    shuffled = (
-        choose(
-            dataset.shuffled(),
-            settings.but(scale="standard") if settings.is_learned else settings,
-            tried,
-            most_tested=_SHUFFLED_ROWS,
-        ).peak
-        or 0
-    )
     name, score = headline(outcomes.scores)
-    if shuffled < max(score + 0.05, min(0.9, outcomes.interval[1])):
+    clearly_more = max(score + 0.05, min(0.9, outcomes.interval[1]))
+    # Most groups leak little, which a plain model shows on a sample, without a second evaluation.
+    plain = settings.but(scale="standard") if settings.is_learned else settings
+    if (choose(dataset.shuffled(), plain, Grid((1, 3, 5, 9, 15)), most_tested=_SHUFFLED_ROWS).peak or 0) < clearly_more:
         return []
+    if (shuffled := again(dataset.shuffled())).scores[name] < clearly_more:
+        return []
+    claimed = claim(name, shuffled.scores[name], 2)
+    if getattr(shuffled, "found", None) is not None:
+        right, called, actual = (counts[shuffled.found] for counts in shuffled.counts)
+        claimed = (
+            f"to find {percent(right / max(1, actual), 0)}, with {percent(right / max(1, called), 0)} of calls right"
+        )
     own = (
         f"its own {quoted(dataset.group)}" if dataset.group else "its own time" if dataset.split_by else "its own copy"
     )
-    return [f"Shuffled rows would claim {claim(name, shuffled, 2)}, by letting a row learn from {own}."]
+    return [f"Shuffled rows would claim {claimed}, by letting a row learn from {own}."]
 
 
-def _without_giveaways(dataset: Dataset, settings: Settings, split: Split, tuned: Grid | None) -> list[str]:
+def _without_giveaways(dataset: Dataset, again: Callable[..., Any]) -> list[str]:
     names = [name for name in dataset.giveaways if name in dataset.features]
     if 0 < len(names) < len(dataset.features):
         with suppress(InputError):
-            rest = replace(dataset.without(names), giveaways=())
-            without = cross_validate(rest, settings, split, tuned, None, lambda: Choice(settings, None))
-            name, score = headline(without.scores)
+            name, score = headline(again(dataset.without(names), None).scores)
             said = f"its {in_a_sentence(name)} is {shown_score(name, score)}"
             return [f"Without {named(names)}, which alone gives the label away, {said}."]
     return []

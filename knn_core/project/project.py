@@ -32,6 +32,7 @@ from knn_core.support import memory, progress
 from knn_core.support.errors import InputError
 from knn_core.support.inputs import check_k
 from knn_core.support.memo import Memo
+from knn_core.support.notes import METHOD, noted
 from knn_core.support.wording import quoted
 from knn_core.tables import Source, Table, match_rows, read_table
 from knn_core.tables.export import write_file
@@ -135,7 +136,7 @@ class Project:
             **seconds,
         )
         for purpose in filter(seconds.get, seconds):
-            project.matched(purpose)
+            project._make_room_for(project.matched(purpose)[1])  # now, while the earlier table can still stay
         return project
 
     def _with_data(self, source: Recipe | Files, edits: Any, seconds: given.Options) -> "Project":
@@ -282,7 +283,11 @@ class Project:
                     arriving(tuning)
             return tuning
 
-        return self.memo.get("sweep", key, to_the_end)
+        tuning = self.memo.get("sweep", key, to_the_end)
+        if self.goal and tuning.score != "auc":
+            plain_vote = ["These are scores of the plain vote. For finding a class, pick the best by AUC."]
+            return replace(tuning, notes=tuning.notes + noted(METHOD, plain_vote, warning=True))
+        return tuning
 
     def tune(self, **grid: Any) -> "Project":
         """With the best of `ks`, `metrics`, `weights`, `scales` and `top_features`, by `score`."""
@@ -343,6 +348,7 @@ class Project:
         return self.predict(rows)
 
     def _classified(self, slot: str, project: "Project", rows: NewRows, min_share: float) -> Classification:
+        self._make_room_for(rows)
         fitting = 0.5 * (self.settings.k is None or self.dataset.targets is not None)
         with progress.stage(0, fitting):
             model = project.model()
@@ -357,6 +363,9 @@ class Project:
                 self.settings.k is None and not self.settings.learns_k,
             )
             return self.memo.get(("classified", slot), key, lambda: predict(*key))
+
+    def _make_room_for(self, rows: NewRows) -> None:
+        memory.claim_shares(rows, len(rows.values), len(self.dataset.classes))
 
     def unlabelled(self) -> NewRows | None:
         if (files := self.files) is None or not len(rows := files.loaded.unlabelled):

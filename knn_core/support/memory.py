@@ -25,12 +25,7 @@ def for_table(rows: int, cells: int) -> int:
     return int(rows) * _ROW_BYTES + int(cells) * _CELL_BYTES
 
 
-def for_shares(rows: int, classes: int) -> int:
-    """For each row's share of each class. A table's own claim covers the first few classes."""
-    return rows * max(0, classes - _COVERED_CLASSES) * _SHARE_BYTES
-
-
-def check(size: int) -> None:
+def check(size: int, need: str = "that needs") -> None:
     """Refuse unless this many bytes could be claimed now."""
     if cap is None or size < VISITOR_BYTES or size <= _free(size, cap):
         return
@@ -40,18 +35,24 @@ def check(size: int) -> None:
             "" if size > _FOR_LARGE_CLAIMS * cap else ", or try again once you or others have forgotten some uploads"
         )
         raise NoRoom(
-            f"This server is short of memory: that needs at least {-(-size >> 20):,} MB, and its visitors have "
+            f"This server is short of memory: {need} at least {-(-size >> 20):,} MB, and its visitors have "
             f"{max(0, free) >> 20:,} MB left between them. Use a smaller table or your own computer{advice}."
         )
 
 
-def claim(owner: object, size: int) -> None:
+def claim(owner: object, size: int, need: str = "that needs") -> None:
     """For as long as `owner` lives."""
     with _lock:
         if cap is not None and id(owner) not in _claims:
-            check(size)
+            check(size, need)
             _claims[id(owner)] = size
             weakref.finalize(owner, _claims.pop, id(owner))
+
+
+def claim_shares(owner: object, rows: int, classes: int) -> None:
+    """For each row's share of each class. A table's own claim covers the first few classes."""
+    size = rows * max(0, classes - _COVERED_CLASSES) * _SHARE_BYTES
+    claim(owner, size, f"the votes of {rows:,} rows for {classes:,} classes need")
 
 
 def _free(size: int, cap: int) -> int:

@@ -6,6 +6,7 @@ import pytest
 
 from knn_core import KNNClassifier, Project, sweep, to_csv
 from knn_core.analysis.scores import interval
+from knn_core.analysis.settings import Grid
 from knn_core.analysis.splits import Split, make_folds
 from knn_core.tables import Source
 from pages.ui.playground.board import Board
@@ -26,8 +27,8 @@ def opened(table, **options):
 def assert_finds_chance(project):
     evaluation = project.evaluate()
     assert evaluation.scores["accuracy"] < 0.68 and not evaluation.outcomes.beats_guessing
-    assert "Shuffled rows would claim" in evaluation.verdict
-    assert project.but(group="").evaluate().scores["accuracy"] > 0.8
+    assert (shuffled := project.but(group="").evaluate().scores["accuracy"]) > 0.8
+    assert f"Shuffled rows would claim {shuffled:.0%}" in evaluation.verdict
 
 
 WHOSE, VISIT = np.divmod(np.arange(300), 5)
@@ -305,3 +306,10 @@ def test_a_saved_project_keeps_how_its_rows_are_held_out():
         assert to_csv(Project.open(Source("p.knnlab", project.to_bytes())).evaluate().table) == to_csv(
             project.evaluate().table
         )
+
+
+def test_with_a_class_to_find_shuffling_is_told_in_the_same_terms():
+    project = opened(noise(300, each=5).assign(patient=[f"p{row // 5}" for row in range(300)]), k=3, find="a")
+    found = project.but(group="").evaluate().outcomes.by_class().iloc[0]
+    assert f"to find {found.recall:.0%}, with {found.precision:.0%} of calls right" in project.evaluate().verdict
+    assert "plain vote" in project.sweep(Grid((1, 3))).notes[-1].text

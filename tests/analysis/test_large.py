@@ -19,6 +19,9 @@ from knn_core.engine import categories
 from knn_core.project.comparison import compare
 from knn_core.project.link import from_query
 from knn_core.support import memory, progress
+from knn_core.tables import Source
+from pages.ui.playground.board import Board
+from pages.ui.session import Session
 from tests.helpers import dataset_of, knn_lab, overlapping, prices, project_of, rare
 
 
@@ -176,6 +179,7 @@ def test_a_forest_grown_in_parts_is_the_whole_forest(monkeypatch, kind):
 def test_a_comparison_that_has_no_room_is_refused(monkeypatch):
     project = Project.open(rare(2_000))
     monkeypatch.setattr(memory, "cap", 1)
+    monkeypatch.setattr(memory, "VISITOR_BYTES", 100_000)  # less than one tree
     with pytest.raises(ValueError, match="short of memory"):
         compare(project)
     with pytest.raises(ValueError, match="Compare on at most 50,000 of the rows"):
@@ -188,6 +192,9 @@ def test_the_shares_of_many_classes_count_towards_the_cap(monkeypatch):
     gc.collect()
     monkeypatch.setattr(memory, "cap", 5 * 2**20)
     for job in (project.evaluate, lambda: project.classify(new)):
-        with pytest.raises(ValueError, match="short of memory: that needs at least 11 MB"):
+        with pytest.raises(ValueError, match="the votes of 3,000 rows for 100 classes need at least 11 MB"):
             job()
-    assert len(project.classify(new[:100]).table) == 100
+    (session := Session()).open(Board(project))
+    for rows in (new[:100], new):
+        session.give("new", Source("new.csv", to_csv(rows)))
+    assert "short of memory" in session.notice and len(session.project.classify().table) == 100
