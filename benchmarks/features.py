@@ -92,7 +92,7 @@ def jobs_for(train, new):
         "Read Excel": (partial(Project.open, sheet), "inspect", sheet),
         "Read Parquet": (partial(Project.open, parquet), "inspect", parquet),
         "Read JSON": (partial(Project.open, records), "inspect", records),
-        "Read as many genes, in a matrix": (
+        "Read a matrix of genes": (
             partial(Project.open, matrix, labels=samples),
             "inspect",
             matrix,
