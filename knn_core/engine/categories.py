@@ -30,7 +30,7 @@ class Categories(NamedTuple):
         if len(points) * (width := numbers.shape[1] + int(self.sizes.sum())) > MAX_CELLS:
             raise NoRoom(
                 f"This needs a column for each of {self.sizes.sum():,} categories, which is too many for "
-                f"{len(points):,} rows. Euclidean, Manhattan and Hamming distance need none."
+                f"{len(points):,} rows. Euclidean, Manhattan, Chebyshev, Minkowski and Hamming distance need none."
             )
         spelled, (rows, columns) = np.zeros((len(points), width)), np.nonzero(codes != NO_FLAG)
         spelled[:, : numbers.shape[1]] = numbers

@@ -108,10 +108,10 @@ def screen(tree: Tree, measure: Measure, work: Workspace) -> int:
 def _gap_to_box(tree: Tree, queries: Floats, node: int) -> Any:
     total, scale = fill(0.0), tree.layout.scale
     for a in range(len(tree.axes.columns)):
-        mismatch = tree.axes.mismatches[a]
+        is_code, mismatch = tree.axes.columns[a] >= len(tree.layout.columns), tree.axes.mismatches[a]
         low, high = tree.boxes[node, a, 0], tree.boxes[node, a, 1]
-        gap = greater(outside(queries, tree.axes.columns[a], low, high, 1.0 if mismatch else scale), 0.0)
-        total = joined(tree.layout.formula, total, unless_equal(gap, 0.0, mismatch * scale) if mismatch else gap)
+        gap = greater(outside(queries, tree.axes.columns[a], low, high, 1.0 if is_code else scale), 0.0)
+        total = joined(tree.layout.formula, total, unless_equal(gap, 0.0, mismatch * scale) if is_code else gap)
     return total * (1 - 1e-5)
 
 
@@ -165,9 +165,13 @@ def _error(tree: Tree, queries: Any, row: float) -> Any:
 def _lowest_scores(tree: Tree, queries: Singles, at: int, limit: Any) -> Any:
     """Of the tile that starts at word `at`, against every lane. It gives up once they are all past the limit."""
     layout, rows, total, word = tree.layout, tree.tiles[at:], zeros(), 0
-    for j in range(len(layout.costs)):
-        code = layout.words - 1 - len(layout.costs) + j
-        total = total + unless_equal(load(queries, code), column(rows, code), layout.costs[j])
+    codes = layout.words - 1 - len(layout.costs)
+    if layout.formula <= MANHATTAN:
+        for j in range(len(layout.costs)):
+            total = total + unless_equal(load(queries, codes + j), column(rows, codes + j), layout.costs[j])
+    else:
+        for j in range(len(layout.costs)):
+            total = greater(unless_equal(load(queries, codes + j), column(rows, codes + j), layout.costs[j]), total)
     for run in range(0, len(layout.columns), RUN):
         if run and not within(total, limit):
             break
@@ -190,8 +194,7 @@ def _lowest_scores(tree: Tree, queries: Singles, at: int, limit: Any) -> Any:
             for j in values:
                 prefetch(rows, np.int64(j) * TILE + _AHEAD)
                 part = greater(absolute(load(queries, j) - column(rows, j)), part)
-            part = part + load(queries, word) + column(rows, word)
-            total = greater(part, total) if run else part
+            total = greater(total, part + load(queries, word) + column(rows, word))
         word = stop
     return total
 
@@ -210,15 +213,25 @@ def _power(base: Any, exponent: float) -> Any:
 @helper
 def _minkowski(tree: Tree, queries: Singles, at: int, row: int, p: float) -> Any:
     """In units of the largest difference."""
-    largest, total = fill(UNDERFLOW), fill(0.0)
-    for j in range(len(tree.layout.columns)):
-        word = j + 2 * (j // RUN + 1)
-        largest = greater(absolute(load(queries, word) - tree.tiles[at + word, row]), largest)
+    largest, total, features = fill(UNDERFLOW), fill(0.0), len(tree.layout.columns) + len(tree.layout.costs)
+    for j in range(features):
+        largest = greater(_difference(tree, queries, at, row, j), largest)
     unit = 1.0 / largest
-    for j in range(len(tree.layout.columns)):
-        word = j + 2 * (j // RUN + 1)
-        total = total + _power(absolute(load(queries, word) - tree.tiles[at + word, row]) * unit, p)
+    for j in range(features):
+        total = total + _power(_difference(tree, queries, at, row, j) * unit, p)
     return largest * _power(total, 1 / p)
+
+
+@helper
+def _difference(tree: Tree, queries: Singles, at: int, row: int, j: int) -> Any:
+    """In the jth feature, where numbers take a word each."""
+    layout = tree.layout
+    if j < len(layout.columns):
+        word = j + 2 * (j // RUN + 1)
+        return absolute(load(queries, word) - tree.tiles[at + word, row])
+    code = j - len(layout.columns)
+    word = layout.words - 1 - len(layout.costs) + code
+    return unless_equal(load(queries, word), tree.tiles[at + word, row], layout.costs[code])
 
 
 @helper

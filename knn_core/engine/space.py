@@ -26,16 +26,16 @@ class Measure(NamedTuple):
     """What kernels know of a metric."""
 
     formula: int
-    p: float
+    p: float  # the power of the terms that the formula sums
     noise: float
     angular: bool
-    costs: Floats  # for each column of codes, what one flag that differs adds to the formula's sum
+    heights: Floats  # of the flags of each column of codes
     width: int  # the number of columns, if the codes were spelled out
 
 
 def takes_codes(metric: str) -> bool:
-    """Whether each column just adds its own term to a sum. The other metrics need categories spelled out."""
-    return metric in ("euclidean", "manhattan", "hamming")
+    """Whether a distance is made of one term for each column. The other metrics need categories spelled out."""
+    return metric in ("euclidean", "manhattan", "chebyshev", "minkowski", "hamming")
 
 
 class Space:
@@ -45,10 +45,10 @@ class Space:
         formula, numbers = METRICS[metric].formula, categories.split(train)[0]
         if formula is minkowski:
             formula = {1: manhattan, 2: euclidean, math.inf: chebyshev}.get(p, minkowski)
-        p = float(p) if formula is minkowski else 2.0
-        costs = categories.weights ** {manhattan: 1, hamming: 0}.get(formula, 2)
+        p = float({minkowski: p, manhattan: 1, hamming: 1, chebyshev: math.inf}.get(formula, 2))
+        heights = categories.weights ** (formula is not hamming)
         width = numbers.shape[1] + int(categories.sizes.sum())
-        self.measure = Measure(_CODES[formula], p, METRICS[metric].noise, formula is cosine, costs, width)
+        self.measure = Measure(_CODES[formula], p, METRICS[metric].noise, formula is cosine, heights, width)
         self.transform = METRICS[metric].transform(train)
         self._seen = [np.unique(column) for column in numbers.T] if formula is hamming else []
 
@@ -76,16 +76,37 @@ def _numbered(seen: list[Floats], rows: Floats) -> Floats:
 @helper
 def distance(measure: Measure, a: Floats, b: Floats) -> float:
     """Between two placed rows."""
-    numbers, flags = len(a) - len(measure.costs), 0.0
-    for j in range(len(measure.costs)):
-        ours, theirs = a[numbers + j], b[numbers + j]
-        flags += measure.costs[j] * ((ours != theirs) * (2 - (min(ours, theirs) == NO_FLAG)))
+    numbers = len(a) - len(measure.heights)
     length = _between_numbers(measure, a[:numbers], b[:numbers]) if numbers else 0.0
-    if not len(measure.costs):
-        return length
+    return _with_flags(measure, length, a, b, numbers) if len(measure.heights) else length
+
+
+@helper
+def _with_flags(measure: Measure, length: float, a: Floats, b: Floats, numbers: int) -> float:
+    """The distance between the numbers, with one more term for each flag in which the codes after them differ."""
+    a, b = a[numbers:], b[numbers:]
+    if measure.formula in (CHEBYSHEV, MINKOWSKI):
+        unit = length
+        for j, height in enumerate(measure.heights):
+            unit = max(unit, height * (a[j] != b[j]))
+        if measure.formula == CHEBYSHEV or unit == 0:
+            return unit
+        total = (length / unit) ** measure.p
+        for j, height in enumerate(measure.heights):
+            if a[j] != b[j]:
+                total += (height / unit) ** measure.p * _flags_between(a[j], b[j])
+        return unit * total ** (1 / measure.p)
+    total = 0.0
+    for j, height in enumerate(measure.heights):
+        total += (height * height if measure.formula == EUCLIDEAN else height) * _flags_between(a[j], b[j])
     if measure.formula == EUCLIDEAN:
-        return math.sqrt(length * length + flags) if flags and length < 1e140 else length
-    return length + flags if measure.formula == MANHATTAN else (length * numbers + flags) / measure.width
+        return math.sqrt(length * length + total) if total and length < 1e140 else length
+    return length + total if measure.formula == MANHATTAN else (length * numbers + total) / measure.width
+
+
+@helper
+def _flags_between(code: float, other: float) -> int:
+    return (code != other) * (2 - (min(code, other) == NO_FLAG))
 
 
 @helper

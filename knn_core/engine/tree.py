@@ -31,13 +31,13 @@ class Tree(NamedTuple):
 
 def build_tree(points: Floats, order: Ints, measure: Measure) -> Tree:
     """Index the rows named in `order`, which is rearranged."""
-    (count, features), formula, costs = (len(order), points.shape[1]), measure.formula, measure.costs
+    (count, features), formula = (len(order), points.shape[1]), measure.formula
     # A mismatch counts in two flags. A query that has no flag is overrated against all rows alike, which is harmless.
-    costs = costs * (2 - (points[:, features - len(costs) :].min(axis=0) == NO_FLAG))
+    flags = 2 - (points[:, features - len(measure.heights) :].min(axis=0) == NO_FLAG)
+    mismatches = np.r_[np.full(features - len(flags), formula == HAMMING), measure.heights * flags ** (1 / measure.p)]
+    numbers, power = features - len(flags), 2 if formula == EUCLIDEAN else 1
     if formula == HAMMING:  # every feature is a category
-        formula, costs = MANHATTAN, np.r_[np.ones(features - len(costs)), costs]
-    numbers, power = features - len(costs), 2 if formula == EUCLIDEAN else 1
-    mismatches = np.r_[np.zeros(numbers), costs ** (1 / power)]
+        formula, numbers = MANHATTAN, 0
 
     sample = points[order[:: count // max(8, min(256, 100_000 // features)) + 1]]
     widths = np.abs(sample - sample[len(sample) // 2])

@@ -32,7 +32,7 @@ def with_texts(rows, texts=3, values=150):
     return table.assign(label=np.where((codes["t0"] % 2 == 0) ^ (random.random(rows) < 0.1), "even", "odd"))
 
 
-@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "hamming"])
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev", "hamming"])
 def test_categories_give_the_distances_of_their_dummies(metric):
     table, new = with_texts(900, values=12), with_texts(20, values=14).drop(columns="label")
     table.loc[::9, "t1"] = None
@@ -55,9 +55,9 @@ def test_a_category_costs_what_a_number_costs():
 def test_a_metric_that_needs_every_flag_is_refused_by_name_when_they_are_too_many(monkeypatch):
     monkeypatch.setattr(categories, "MAX_CELLS", 10_000)
     project = Project.open(with_texts(900, values=12), k=5)
-    with pytest.raises(ValueError, match=r"each of 36 categories.*Euclidean, Manhattan and Hamming"):
+    with pytest.raises(ValueError, match=r"each of 36 categories.*Euclidean, Manhattan, Chebyshev"):
         project.but(metric="cosine").evaluate()
-    tuning = project.sweep(Grid((1, 3), ("euclidean", "chebyshev")))
+    tuning = project.sweep(Grid((1, 3), ("euclidean", "mahalanobis")))
     assert set(tuning.table["metric"]) == {"euclidean"} and "36 categories" in str(tuning.notes[-1])
 
 

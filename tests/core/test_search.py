@@ -66,21 +66,30 @@ def test_exact_on_awkward_data(kind, rows, features, k, metric, p):
     )
 
 
-@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "hamming"])
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev", "minkowski", "hamming"])
 @pytest.mark.parametrize(("numbers", "unit"), [(0, 1), (2, 1), (3, 1e-2), (131, 0.1)])
-def test_codes_are_measured_as_their_flags_would_be(metric, numbers, unit):
+def test_codes_are_measured_as_their_flags_would_be(metric, numbers, unit, p=1.5):
     random, categories = np.random.default_rng(numbers), Categories(np.array([1, 2, 7, 90]), np.array([1, 0.2, 3, 0.7]))
     codes = random.integers(categories.sizes, size=(2_060, 4))
     codes[::3, 0] = codes[2_000::4, 2] = codes[2_001::5, 3] = NO_FLAG
     X, Q = np.split(np.hstack([random.normal(size=(len(codes), numbers)).round(1) * unit, codes]), [2_000])
     y = random.integers(3, size=len(X))
     model, spelled = (
-        KNNClassifier(9, metric).fit(X, y, categories=categories),
+        KNNClassifier(9, metric, p).fit(X, y, categories=categories),
         list(map(categories.spelled_out, (X, Q))),
     )
     assert spelled[0].shape == (2_000, numbers + 100)
-    np.testing.assert_allclose(model.kneighbors(Q)[0], np.sort(reference.distances(*spelled, metric))[:, :9], rtol=2e-9)
-    np.testing.assert_allclose(model.predict_proba(Q), reference.predict(spelled[0], y, spelled[1], 9, metric)[1])
+    np.testing.assert_allclose(
+        model.kneighbors(Q)[0], np.sort(reference.distances(*spelled, metric, p))[:, :9], rtol=2e-9
+    )
+    np.testing.assert_allclose(model.predict_proba(Q), reference.predict(spelled[0], y, spelled[1], 9, metric, p)[1])
+
+
+def test_a_category_of_no_weight_changes_no_distance():
+    random = np.random.default_rng(0)
+    X, Q = np.split(np.c_[random.normal(size=2_100) / 100, random.integers(20, size=2_100)], [2_000])
+    model = KNNClassifier(9).fit(X, np.arange(2_000) % 2, categories=Categories(np.array([20]), np.zeros(1)))
+    np.testing.assert_allclose(model.kneighbors(Q)[0], np.sort(abs(Q[:, :1] - X[:, 0]))[:, :9])
 
 
 @pytest.mark.parametrize("features", [2, 127, 260])
