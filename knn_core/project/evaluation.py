@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -153,8 +154,10 @@ def cross_validate(
             replace(other, giveaways=()), asked, split, tuned, goal, lambda: Choice(asked, None)
         ).outcomes
 
-    with progress.stage(1, 1):
-        asides = (*_if_shuffled(dataset, asked, outcomes, again), *_without_giveaways(dataset, again))
+    asides: tuple[str, ...] = ()
+    for aside in (partial(_if_shuffled, dataset, asked, outcomes), partial(_without_giveaways, dataset)):
+        with progress.stage(1, 1), suppress(InputError):  # the scores stand without it
+            asides += tuple(aside(again))
     selected = chosen_in if model.selects else None
     return Evaluation(
         dataset,
@@ -236,10 +239,9 @@ def _if_shuffled(dataset: Dataset, settings: Settings, outcomes: Any, again: Cal
 def _without_giveaways(dataset: Dataset, again: Callable[..., Any]) -> list[str]:
     names = [name for name in dataset.giveaways if name in dataset.features]
     if 0 < len(names) < len(dataset.features):
-        with suppress(InputError):
-            name, score = headline(again(dataset.without(names), None).scores)
-            said = f"its {in_a_sentence(name)} is {shown_score(name, score)}"
-            return [f"Without {named(names)}, which alone gives the label away, {said}."]
+        name, score = headline(again(dataset.without(names), None).scores)
+        said = f"its {in_a_sentence(name)} is {shown_score(name, score)}"
+        return [f"Without {named(names)}, which alone gives the label away, {said}."]
     return []
 
 

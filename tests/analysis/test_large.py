@@ -198,3 +198,15 @@ def test_the_shares_of_many_classes_count_towards_the_cap(monkeypatch):
     for rows in (new[:100], new):
         session.give("new", Source("new.csv", to_csv(rows)))
     assert "short of memory" in session.notice and len(session.project.classify().table) == 100
+
+
+def test_scores_that_fit_are_not_refused_for_want_of_room_to_shuffle(monkeypatch):
+    random, who = np.random.default_rng(0), np.arange(3_000) // 10
+    table = pd.DataFrame(random.normal(size=(300, 6))[who] + random.normal(size=(3_000, 6)) / 10).add_prefix("m")
+    table = table.assign(patient=[f"p{n}" for n in who], label=[f"c{n % 100}" for n in who])
+    roomy = Project.open(table, label="label", k=3).evaluate()
+    assert "Shuffled rows would claim" in roomy.verdict
+    project = Project.open(table, label="label", k=3)
+    gc.collect()
+    monkeypatch.setattr(memory, "cap", 16 * 2**20)
+    assert project.evaluate().scores["accuracy"] == roomy.scores["accuracy"]
