@@ -46,7 +46,7 @@ def race(job, ours, peers, goal):
         duration(ours),
         peer,
         duration(peers[peer]),
-        f"{ratio:.1f}x",
+        f"{int(10 * ratio) / 10}x",
         f"{goal}x" + ("" if ratio >= goal else ", missed"),
     )
 

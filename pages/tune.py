@@ -118,6 +118,7 @@ def show() -> None:
     with headline:
         announce(tuning, grid)
         grouping.said(board.dataset)
+        notes(leading := [note for note in tuning.notes if note.source == METHOD and note.warning], "notes-leading")
     downloads.chart(figures.curves(tuning.table, grid.score, tuning.best), "curves", curves)
     left.caption(
         "Solid: rows held out by cross-validation, with the best one's spread across folds. Dotted: the training rows."
@@ -127,7 +128,7 @@ def show() -> None:
         downloads.table("All scores (CSV)", lambda: tuning.ranked(), "sweep")
         downloads.picture_format()
     maps(tuning, grid)
-    notes(note for note in tuning.notes if note.source == METHOD or note.warning)
+    notes(note for note in tuning.notes if (note.source == METHOD or note.warning) and note not in leading)
 
 
 page(show)

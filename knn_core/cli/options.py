@@ -81,7 +81,7 @@ model_options = _together(
         "not the automatic model. [auto]",
     ),
     click.option("--metric", metavar="NAME", help=f"{', '.join(CHOICES['metric'])}. [euclidean]"),
-    click.option("--p", type=float, help=f"Minkowski's power. [{Settings.p:g}]"),
+    click.option("--p", type=float, help=f"The power of --metric minkowski. [{Settings.p:g}]"),
     _one_of("--weights", "weights", "Whether nearer rows count more."),
     _one_of("--ties", "ties", "The tie rule."),
     click.option("--balance/--no-balance", default=None, help="Divide each vote by the size of its class."),

@@ -19,6 +19,7 @@ from knn_core.voting import WEIGHTINGS
 _MOST_TERMS, _MOST_AVERAGED = 6, 10
 _ALL_ROWS = 15  # a table this small is ranked in full, as homework would be
 _MOST_RANKED = 100
+_LEAST_FRACTION = 1 / 12  # of a seat; sums of smaller ones are easier to compare as decimals
 
 
 def _tex(value: float, kept: int = 4) -> str:
@@ -44,6 +45,8 @@ def formula(answer: Answer, row: int, distance: float) -> str:
     model, order = answer.model, _leading(answer.model)
     both = model.preparation.categories.spelled_out(np.array([answer.point, model.points[row]]))
     a, b = (each[order] if len(each) == len(order) else each for each in model.estimator.space_.transform(both))
+    if len(a) > _MOST_TERMS:  # those that differ come first, or the categories would show only zeros
+        a, b = (each[np.argsort(a == b, kind="stable")] for each in (a, b))
 
     def series(pattern: re.Match[str]) -> str:
         term, joint = (pattern[1][:-1], ", ") if pattern[1].endswith(",") else (pattern[1], " + ")
@@ -141,7 +144,7 @@ def other_rule_sentence(answer: Answer) -> str:
     name, share = model.dataset.classes[other.prediction], other.votes[other.prediction]
     if other.prediction != answer.why.prediction:
         return f"{rule} would answer differently: {name}."
-    if not np.isclose(share, answer.why.votes[other.prediction]):
+    if percent(share, 0) != percent(answer.why.votes[other.prediction], 0):
         return f"{rule} gives the same class, but with {percent(share)} of the vote."
     return ""
 
@@ -183,7 +186,7 @@ def _counts(answer: Answer) -> Floats:
 def vote_lines(answer: Answer) -> list[str]:
     """Each class's votes added up, and who won."""
     why, model, counts, lines = answer.why, answer.model, _counts(answer), []
-    spelled: Any = _fraction if model.settings.weights == "uniform" else number
+    spelled: Any = _fraction if model.settings.weights == "uniform" and why.seats.min() >= _LEAST_FRACTION else number
     for label in sorted(set(why.labels.tolist()), key=lambda label: -why.votes[label])[:_ALL_ROWS]:
         own = counts[(why.labels == label) & (counts > 0)]
         runs = [(spelled(count), len(list(run))) for count, run in groupby(own.tolist())]

@@ -19,7 +19,7 @@ from knn_core.project.evaluation import Evaluation, about_finding
 from knn_core.project.testing import score_test_rows
 from knn_core.support.arrays import Floats
 from knn_core.support.notes import METHOD, Note, noted
-from knn_core.support.wording import counted, listed, number, quoted
+from knn_core.support.wording import MOST_LISTED, counted, listed, number, quoted
 from knn_core.tables.export import MARKS
 
 
@@ -43,14 +43,14 @@ class Classification:
             return _about_numbers(self.evidence)
         model, calls = self.evidence.model, np.bincount(self.evidence.predicted + 1, minlength=1)
         names = ["uncalled", *map(quoted, model.dataset.classes)]
-        parts = [
-            f"{calls[c]:,} {'is' if calls[c] == 1 else 'are'} {names[c]}"
-            for c in np.argsort(-calls, kind="stable")
-            if calls[c]
-        ]
+        ranked = np.argsort(-calls, kind="stable")[: np.count_nonzero(calls)]
+        counts = [(calls[c], names[c]) for c in ranked]
+        if len(rest := ranked[MOST_LISTED:]) > 1:
+            counts[MOST_LISTED:] = [(calls[rest].sum(), f"of {len(rest):,} other kinds")]
+        parts = [f"{count:,} {'is' if count == 1 else 'are'} {name}" for count, name in counts]
         if len(self.values) == 1:
             return f"With K = {model.k}, the row is {names[calls.argmax()]}."
-        return f"Of {counted(len(self.values), 'row')}, with K = {model.k}, {listed(parts)}."
+        return f"Of {counted(len(self.values), 'row')}, with K = {model.k}, {listed(parts, len(parts))}."
 
     @cached_property
     def table(self) -> pd.DataFrame:

@@ -136,7 +136,8 @@ class Project:
             **seconds,
         )
         for purpose in filter(seconds.get, seconds):
-            project._make_room_for(project.matched(purpose)[1])  # now, while the earlier table can still stay
+            # Now, while the earlier table can still stay.
+            project._make_room_for(project.matched(purpose)[1], f" of {seconds[purpose].name}")
         return project
 
     def _with_data(self, source: Recipe | Files, edits: Any, seconds: given.Options) -> "Project":
@@ -284,9 +285,12 @@ class Project:
             return tuning
 
         tuning = self.memo.get("sweep", key, to_the_end)
-        if self.goal and tuning.score != "auc":
-            plain_vote = ["These are scores of the plain vote. For finding a class, pick the best by AUC."]
-            return replace(tuning, notes=tuning.notes + noted(METHOD, plain_vote, warning=True))
+        if self.goal and self.find and tuning.score != "auc":
+            plain_vote = (
+                f"These scores are of the plain vote, where the largest share wins. To tune for finding "
+                f"{quoted(self.find)}, pick the best by AUC (Best by, or --score auc)."
+            )
+            return replace(tuning, notes=tuning.notes + noted(METHOD, [plain_vote], warning=True))
         return tuning
 
     def tune(self, **grid: Any) -> "Project":
@@ -364,8 +368,8 @@ class Project:
             )
             return self.memo.get(("classified", slot), key, lambda: predict(*key))
 
-    def _make_room_for(self, rows: NewRows) -> None:
-        memory.claim_shares(rows, len(rows.values), len(self.dataset.classes))
+    def _make_room_for(self, rows: NewRows, whose: str = "") -> None:
+        memory.claim_shares(rows, len(rows.values), len(self.dataset.classes), whose)
 
     def unlabelled(self) -> NewRows | None:
         if (files := self.files) is None or not len(rows := files.loaded.unlabelled):

@@ -49,10 +49,10 @@ def claim(owner: object, size: int, need: str = "that needs") -> None:
             weakref.finalize(owner, _claims.pop, id(owner))
 
 
-def claim_shares(owner: object, rows: int, classes: int) -> None:
+def claim_shares(owner: object, rows: int, classes: int, whose: str = "") -> None:
     """For each row's share of each class. A table's own claim covers the first few classes."""
     size = rows * max(0, classes - _COVERED_CLASSES) * _SHARE_BYTES
-    claim(owner, size, f"the votes of {rows:,} rows for {classes:,} classes need")
+    claim(owner, size, f"the votes of {rows:,} rows{whose} for {classes:,} classes need")
 
 
 def _free(size: int, cap: int) -> int:

@@ -192,12 +192,13 @@ def test_the_shares_of_many_classes_count_towards_the_cap(monkeypatch):
     gc.collect()
     monkeypatch.setattr(memory, "cap", 5 * 2**20)
     for job in (project.evaluate, lambda: project.classify(new)):
-        with pytest.raises(ValueError, match="the votes of 3,000 rows for 100 classes need at least 11 MB"):
+        with pytest.raises(ValueError, match=r"the votes of 3,000 rows.* for 100 classes need at least 11 MB"):
             job()
     (session := Session()).open(Board(project))
     for rows in (new[:100], new):
         session.give("new", Source("new.csv", to_csv(rows)))
-    assert "short of memory" in session.notice and len(session.project.classify().table) == 100
+    assert "short of memory: the votes of 3,000 rows of new.csv" in session.notice
+    assert len(session.project.classify().table) == 100
 
 
 def test_scores_that_fit_are_not_refused_for_want_of_room_to_shuffle(monkeypatch):
@@ -210,3 +211,9 @@ def test_scores_that_fit_are_not_refused_for_want_of_room_to_shuffle(monkeypatch
     gc.collect()
     monkeypatch.setattr(memory, "cap", 16 * 2**20)
     assert project.evaluate().scores["accuracy"] == roomy.scores["accuracy"]
+
+
+def test_the_summary_of_many_classes_accounts_for_every_row():
+    table = pd.DataFrame({"x": np.arange(18) // 2 + 0.5, "label": [f"c{row // 2}" for row in range(18)]})
+    summary = Project.open(table, label="label", k=1).classify(table[["x"]]).summary
+    assert summary.endswith('2 are "c4" and 8 are of 4 other kinds.')

@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pytest
 
+from knn_core import Project
 from knn_core.analysis import regions
 from knn_core.analysis.projection import MOST_DRAWN
 from knn_core.distances import METRICS
@@ -137,6 +138,15 @@ def evaluated(latex):
     }.items():
         latex = re.sub(pattern, python, latex)
     return eval(latex)
+
+
+@pytest.mark.parametrize("metric", ["manhattan", "chebyshev"])
+def test_the_working_shows_the_categories_that_differ(metric):
+    text = "size,town,label\n" + "".join(f"{row / 7:.2f},t{row % 20},{'ab'[row % 3 > 0]}\n" for row in range(200))
+    answer = Board(Project.open(Source("t.csv", text.encode()), k=12, metric=metric)).answer()
+    for row, distance in working.ranking(answer)["distance"].items():
+        filled = working.formula(answer, row, distance).split(" = ")[1]
+        assert evaluated(filled.replace(r"\dots", "0")) == pytest.approx(distance, abs=2e-3)
 
 
 @pytest.mark.parametrize("metric", METRICS)
