@@ -155,7 +155,7 @@ METRICS = {
         "the largest single difference",
         chebyshev,
         r"\max(«|A - B|,»)",
-        lambda gaps, p, train: 1.0 * (abs(gaps) > abs(gaps).max(axis=1, keepdims=True) * (1 - TOLERANCE)),
+        lambda gaps, p, train: (abs(gaps) > abs(gaps).max(axis=1, keepdims=True) * (1 - TOLERANCE)).astype(float),
     ),
     "minkowski": Metric(
         "Minkowski",

@@ -100,3 +100,9 @@ def test_the_address_to_share_is_one_that_is_served(capsys):
         launcher._announce("0.0.0.0", port := listener.getsockname()[1], False, ["knn.example"])
     assert f"can open http://knn.example:{port}." in capsys.readouterr().out
     assert "--server.allowedHosts=knn.example" in launcher.server_flags("0.0.0.0", port, ["knn.example"])
+
+
+def test_a_plain_command_loads_no_library_that_it_does_not_use(classify):
+    imports = subprocess.run([sys.executable, "-X", "importtime", *classify[1:]], capture_output=True, text=True).stderr
+    loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in imports.splitlines()}
+    assert "numba" in loaded and not loaded & {"sklearn", "plotly", "streamlit", "xlsxwriter", "python_calamine"}

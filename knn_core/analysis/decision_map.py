@@ -15,7 +15,7 @@ from knn_core.support.arrays import Floats, Ints
 from knn_core.support.errors import InputError
 from knn_core.support.inputs import as_rows
 
-Embedding = Callable[[Floats], Floats]  # places on a plane -> the model's features
+type Embedding = Callable[[Floats], Floats]  # places on a plane -> the model's features
 
 UNSURE = -1
 _ACROSS, _DOWN = 8, 4  # cells in a tile, which the search takes as one group

@@ -58,7 +58,7 @@ def find_copies_beyond_chance(dataset: Dataset) -> Ints | None:
     columns = np.argsort(salts)[:_MOST_FEATURES]
     cells = [mixed(dataset.values[rows, j].view(np.uint64) ^ salts[j]) for j in columns]
     cells.append(mixed(dataset.labels[rows].astype(np.uint64) + np.uint64(1)))
-    whole = np.sum(cells, axis=0)
+    whole = np.sum(cells, axis=0, dtype=np.uint64)
     matches, every = _equal_pairs(whole), len(rows) * (len(rows) - 1) / 2
     excess = np.inf
     for cell in reversed(cells):
@@ -124,7 +124,7 @@ def _is_plausible(candidate: Candidate, rows: Ints) -> bool:
     repeated = sizes[sizes > 1]
     if len(repeated) < _FEWEST_GROUPS or repeated.sum() < 0.1 * len(rows):
         return False
-    return sizes.max() <= (
+    return int(sizes.max()) <= (
         min(_LARGEST_SHARE * len(rows), 3 * np.median(repeated)) if _chance(candidate, rows)[1] else np.inf
     )
 

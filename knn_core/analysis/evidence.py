@@ -129,6 +129,6 @@ def _significant(numbers: Floats) -> Floats:
 
 def _joined(items: pa.Array, answered: Flags) -> pd.Series:
     """Equally many items for each answered row, joined into one text for each row."""
-    ends = np.r_[0, answered.cumsum()] * (len(items) // max(1, answered.sum()))
+    ends = np.r_[0, answered.cumsum()] * (len(items) // max(1, int(answered.sum())))
     lists = pa.LargeListArray.from_arrays(ends, items.cast(pa.large_string()))
     return pc.binary_join(lists, pa.scalar("; ", pa.large_string())).to_pandas()

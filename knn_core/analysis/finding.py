@@ -28,7 +28,7 @@ class Goal(NamedTuple):
         found = shares[:, self.label].round(9) >= (self.threshold or 0)
         return np.where(winners == UNCALLED, UNCALLED, np.where(found, self.label, otherwise))
 
-    def settled(self, dataset: Dataset, settings: Settings, rows: Ints) -> "Goal":
+    def settled(self, dataset: Dataset, settings: Settings, rows: Ints) -> Goal:
         """With the threshold that best balances finding and false alarms (by F1), judged on `rows` alone."""
         if self.threshold is not None:
             return self

@@ -25,8 +25,8 @@ from knn_core.support.errors import InputError
 from knn_core.support.notes import METHOD, noted
 from knn_core.support.wording import counted, listed, quoted
 
-Found = tuple[Flags, tuple[NDArray[Any], ...]]
-Search = Callable[[int, Reducer], Found]  # of rows that are already chosen
+type Found = tuple[Flags, tuple[NDArray[Any], ...]]
+type Search = Callable[[int, Reducer], Found]  # of rows that are already chosen
 
 
 def prepare(dataset: Dataset, settings: Settings, rows: Ints, kept: Ints | None = None) -> Preparation:
@@ -119,13 +119,13 @@ class Model:
         self.estimator = self.settings.estimator(self.dataset.task, self.k)
         self.estimator.fit(self.points, self.dataset.truth[self.rows], categories=self.preparation.categories)
 
-    def without(self, rows: Ints) -> "Model":
+    def without(self, rows: Ints) -> Model:
         """Prepared alike, but with these rows no longer among the neighbours."""
         other = copy(self)
         other._fit(self.rows, ~np.isin(self.rows, rows))
         return other
 
-    def voting_by(self, settings: Settings) -> "Model":
+    def voting_by(self, settings: Settings) -> Model:
         """The same fitted model with another K, weighting, tie rule or balance."""
         other = copy(self)
         other.settings, other.k = settings, settings.fitting(len(self.rows)).k or 1

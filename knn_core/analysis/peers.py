@@ -4,6 +4,7 @@ import warnings
 from typing import Any
 
 import numpy as np
+lazy from sklearn import ensemble, exceptions, linear_model
 
 from knn_core.support import memory, progress
 from knn_core.support.arrays import Floats
@@ -14,8 +15,6 @@ _LARGEST = 1e30  # forests work in single precision
 
 
 def linear_answers(points: Floats, truth: Any, asked: Floats, of_classes: bool) -> Floats:
-    from sklearn import exceptions, linear_model  # these take a second to import
-
     model = linear_model.LogisticRegression(max_iter=1_000) if of_classes else linear_model.RidgeCV()
     memory.claim(model, 2 * points.nbytes + 32 * len(points) * _outputs(truth, of_classes))
     with warnings.catch_warnings(action="ignore", category=exceptions.ConvergenceWarning):
@@ -24,8 +23,6 @@ def linear_answers(points: Floats, truth: Any, asked: Floats, of_classes: bool) 
 
 def forest_answers(points: Floats, truth: Any, asked: Floats, of_classes: bool, seed: int) -> Floats:
     """A large forest is grown and asked a few trees at a time. They are the trees that it would have had at once."""
-    from sklearn import ensemble
-
     kind = ensemble.RandomForestClassifier if of_classes else ensemble.RandomForestRegressor
     forest = kind(random_state=np.random.RandomState(seed % 2**32), n_jobs=-1)
     tree_bytes = int(1.3 * len(points)) * (64 + 8 * _outputs(truth, of_classes))  # at most two nodes for a row drawn

@@ -85,4 +85,4 @@ class RecordFinder:
                 return "" if np.isnan(value) else number(value, 10)
             return kinds[int(value)] if 0 <= value < len(kinds) else "(a new category)"
 
-        return list(map(cell, self.names, values[self.shown].tolist()))
+        return list(map(cell, self.names, values[self.shown].tolist(), strict=True))

@@ -10,7 +10,7 @@ from knn_core.analysis.plane import Plane
 from knn_core.distances import METRICS, hamming, minkowski
 from knn_core.support.arrays import Floats
 
-Window = tuple[float, ...]  # left, right, bottom, top
+type Window = tuple[float, ...]  # left, right, bottom, top
 
 _MAP_NANOSECONDS = 30e6  # about how much work one map may take
 _MAP_CELLS = (1_200, 90_000)

@@ -59,10 +59,10 @@ class Settings:
         if self.clip is not None:
             check_clip(self.clip)
 
-    def but(self, **changes: Any) -> "Settings":
+    def but(self, **changes: Any) -> Settings:
         return replace(self, **changes)
 
-    def fitting(self, rows: int) -> "Settings":
+    def fitting(self, rows: int) -> Settings:
         """With K lowered, if need be, to what so many training rows allow."""
         return self if self.k is None or self.k <= max(1, rows) else self.but(k=max(1, rows))
 
@@ -129,13 +129,13 @@ class Grid:
             for value in values:
                 Settings(**{name: value})
 
-    def suiting(self, dataset: Dataset) -> "Grid":
+    def suiting(self, dataset: Dataset) -> Grid:
         """Left at its default, the score is the headline one for this kind of label."""
         scores = TASKS[dataset.task].scores
         check_choice(f"For {dataset.task}, the score", scores[0] if self.score == Grid.score else self.score, scores)
         return self if self.score in scores else replace(self, score=scores[0])
 
-    def after(self, earlier: "Grid") -> "Grid":
+    def after(self, earlier: Grid) -> Grid:
         """With all that an earlier sweep tried, too."""
         axes = ("ks", "metrics", "weights", "scales", "top_features")
         both: dict[str, Any] = {

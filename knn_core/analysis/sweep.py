@@ -30,7 +30,7 @@ from knn_core.support.arrays import Flags, Floats, Ints
 from knn_core.support.errors import InputError
 from knn_core.support.inputs import as_classes, as_numbers, as_rows, check_choice, column_names
 
-Columns = dict[str, Any]  # a part of the table of results
+type Columns = dict[str, Any]  # a part of the table of results
 
 _KEPT_CELLS = 20_000_000  # prepared folds are reused between metrics while they take no more than this
 _TRAINING_SAMPLE = 2_000
@@ -132,7 +132,7 @@ def sweep_parts(
         preparation = prepare(dataset, variant, train)
         return train, preparation, test[tested[test]], preparation.apply(dataset.values, test[tested[test]])
 
-    def searches(variant: Settings) -> Generator[tuple[Ints, Model, Search], None, None]:
+    def searches(variant: Settings) -> Generator[tuple[Ints, Model, Search]]:
         if folds.one_row_each and _learns_nothing(dataset, variant):
             yield from each_apart(Model(dataset, variant, folds.rows), folds, np.flatnonzero(tested))
         elif blocks := blocks_of(dataset, variant, folds):

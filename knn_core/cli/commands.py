@@ -35,6 +35,7 @@ from knn_core.project.tuning import TUNING_SAMPLE
 from knn_core.support import progress
 from knn_core.support.errors import InputError
 from knn_core.tables import export
+lazy from knn_core.output.report import html_report
 
 _SHOWN_SETTINGS = 15
 
@@ -165,8 +166,6 @@ def evaluate(as_json: bool, report: str | None, comparing: bool, **options: Any)
     with progress.stage(0.2 if comparing else 1, 1):
         comparison = compare(project) if comparing else None
     if report is not None:
-        from knn_core.output.report import html_report  # Plotly is slow to import
-
         export.write_file(report, html_report(project).encode())
     scores = printing.scores(evaluation)
     printing.say_notes(scores["notes"])

@@ -10,6 +10,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+lazy import psutil
+lazy from streamlit.web import cli
+
 from knn_core.classifier import KNNClassifier
 from knn_core.project import course
 from knn_core.project.project import Project
@@ -33,8 +36,6 @@ def memory_cap() -> int | None:
         if not asked.isdecimal():
             raise InputError(f"{MEMORY} must be a whole number of megabytes, or 0 for no cap, not {asked!r}.")
         return int(asked) * 2**20 or None
-    import psutil
-
     sizes = [psutil.virtual_memory().total]
     for file in ("memory.max", "memory/memory.limit_in_bytes"):
         with suppress(OSError, ValueError):
@@ -72,8 +73,6 @@ def launch(
         os.environ.setdefault(MEMORY, "0")
     port = _free_port(host, range(USUAL_PORT, USUAL_PORT + 100) if port is None else [port])
     flags = server_flags(host, port, names)
-    from streamlit.web import cli
-
     runpy.run_path(str(app_script().with_name("pages") / "ui" / "internals.py"))["before_serving"]()
     threading.Thread(target=_announce, args=(host, port, browser, names), daemon=True).start()
     cli.main(["run", str(app_script()), *flags], prog_name="knn-lab")

@@ -140,19 +140,19 @@ class Dataset:
         """The scalings that were learned from sets of these rows, which are small to keep and slow to make."""
         return {}
 
-    def take(self, rows: NDArray[Any]) -> "Dataset":
+    def take(self, rows: NDArray[Any]) -> Dataset:
         """These rows only. They keep their IDs, and every class keeps its position."""
         arrays = {name: array[rows] for name in _BY_ROW if (array := getattr(self, name)) is not None}
         return replace(self, **arrays, serials=self.row_serials[rows])
 
-    def shuffled(self) -> "Dataset":
+    def shuffled(self) -> Dataset:
         """As if every row were independent."""
         return replace(self, group=None, groups=None, subjects=None, copies=1.0, split_by=None, tested=None)
 
-    def without(self, names: Collection[str]) -> "Dataset":
+    def without(self, names: Collection[str]) -> Dataset:
         return self.select([column for column, name in enumerate(self.features) if name not in names])
 
-    def select(self, columns: Sequence[int]) -> "Dataset":
+    def select(self, columns: Sequence[int]) -> Dataset:
         """These features only."""
         features = tuple(self.features[column] for column in columns)
         categories = {name: self.categories[name] for name in features if name in self.categories}
@@ -189,7 +189,7 @@ class NewRows:
     marks: tuple[str, str] = (",", ".")  # the separator and the decimal mark to write them back with
 
     @classmethod
-    def typed(cls, dataset: Dataset, values: Floats) -> "NewRows":
+    def typed(cls, dataset: Dataset, values: Floats) -> NewRows:
         return cls(values[None], dataset.frame(values[None]), np.array([1]))
 
 

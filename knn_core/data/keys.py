@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from knn_core.support.arrays import Floats
 
-Keys = NDArray[np.uint64]
+type Keys = NDArray[np.uint64]
 
 _MOST_COLUMNS = 64
 

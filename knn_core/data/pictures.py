@@ -2,14 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from knn_core.support.arrays import Floats, Ints
-
-if TYPE_CHECKING:
-    from knn_core.data.dataset import Dataset
+lazy from knn_core.data.dataset import Dataset
 
 _SIDES, _SAMPLE = range(6, 129), 300
 _CANVAS = 256  # pixels on which a drawing is made
@@ -53,7 +51,7 @@ class Pictures(NamedTuple):
         return np.asarray(image.resize((self.side, self.side), Image.Resampling.BOX)).ravel() / 255
 
 
-def find_pictures(dataset: "Dataset") -> Pictures | None:
+def find_pictures(dataset: Dataset) -> Pictures | None:
     """If the columns number a square, and each is more like the one a row below it than one half a row along."""
     others = (dataset.label, dataset.id_column, dataset.group)
     columns = {name: place for place, name in enumerate(name for name in dataset.schema.columns if name not in others)}

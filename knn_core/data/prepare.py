@@ -143,7 +143,7 @@ class Preparation:
         return {name: getattr(self, name) for name in self.FITTED} | (self.learned._asdict() if self.learned else {})
 
     @classmethod
-    def restored(cls, dataset: Dataset, fitted: dict[str, NDArray[Any]], coded: bool) -> "Preparation":
+    def restored(cls, dataset: Dataset, fitted: dict[str, NDArray[Any]], coded: bool) -> Preparation:
         preparation = cls.__new__(cls)
         vars(preparation).update(
             {name: fitted[name] for name in cls.FITTED}, _values=dataset.values, _rows=None, coded=coded

@@ -13,7 +13,7 @@ TRANSFORMS = {
     "log-cpm": "Log counts per million",
     "asinh": "asinh(x / the row's median)",
 }
-Clip = tuple[float | None, float | None]  # a floor and a ceiling
+type Clip = tuple[float | None, float | None]  # a floor and a ceiling
 ARRAY_CLIP = (100, 16_000)  # what Golub and others (1999) trusted of an Affymetrix array
 _HIGHEST_LOG = 100
 _LOGGED = "The data may be on a log scale already."

@@ -25,7 +25,7 @@ class Averager(NamedTuple):
     totals: Floats
 
     @staticmethod
-    def of(labels: Floats, copies: Copies) -> "Averager":
+    def of(labels: Floats, copies: Copies) -> Averager:
         return Averager(labels, np.bincount(copies.first_of), np.bincount(copies.first_of, labels).astype(float))
 
     def average(self, found: Neighbours, weights: Floats, ks: Ints, fair: bool) -> Means:

@@ -4,15 +4,13 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numba import njit
 from numba.extending import register_jitable
 
 from knn_core.support.arrays import Floats
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they need no reference counts, which threads would fight over.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -22,7 +20,7 @@ _SOURCES = [_HERE.parent / "distances.py", _HERE.parent / "voting.py", *sorted(_
 _VERSION = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that Python calls, and keep the machine code on disk."""
     # numba only notices edits to the function's own file; the name makes it notice edits to its helpers.
     function.__qualname__ += f"_{_VERSION:08x}"
@@ -47,12 +45,12 @@ def kernel(function: F) -> F:
     return compiled
 
 
-def helper(function: F) -> F:
+def helper[F: Callable[..., Any]](function: F) -> F:
     """Let kernels call a function. Called from Python, it stays plain Python."""
     return register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
-def summing_helper(function: F) -> F:
+def summing_helper[F: Callable[..., Any]](function: F) -> F:
     """A helper that may add its terms in any order, so that several are added at once."""
     return register_jitable(fastmath={"reassoc", "contract"}, **_OPTIONS)(function)
 

@@ -9,7 +9,7 @@ from knn_core.engine.compiled import helper, kernel, read_only
 from knn_core.engine.threads import in_parts
 from knn_core.support.arrays import Floats, Ints
 
-Words = NDArray[np.uint64]
+type Words = NDArray[np.uint64]
 
 
 class Copies(NamedTuple):

@@ -19,7 +19,7 @@ from knn_core.engine.tree import build_tree
 from knn_core.support import progress
 from knn_core.support.arrays import Floats, Ints
 
-Reducer = Callable[[Neighbours], tuple[NDArray[Any], ...]]
+type Reducer = Callable[[Neighbours], tuple[NDArray[Any], ...]]
 
 CHUNK_CELLS = 100_000  # numbers in one chunk's results
 CHUNK_WORK = 2_000_000_000  # feature comparisons in one chunk, at worst: tens of milliseconds

@@ -44,7 +44,7 @@ class Tally(NamedTuple):
     sizes: Ints  # at the first row of each class in a set, how many rows of that class the set has
 
     @staticmethod
-    def of(labels: Ints, copies: Copies) -> "Tally":
+    def of(labels: Ints, copies: Copies) -> Tally:
         tally = Tally(labels, np.full(len(labels), -1), np.zeros(len(labels), dtype=np.int64))
         _count_copies(tally, copies.first_of)
         return tally

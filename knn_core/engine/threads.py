@@ -7,14 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-T = TypeVar("T")
-R = TypeVar("R")
-
-THREADS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+THREADS = os.process_cpu_count() or 1
 
 
 @cache
@@ -32,7 +29,9 @@ for _threads in (_pool, _blas_keeper) if hasattr(os, "register_at_fork") else ()
     os.register_at_fork(after_in_child=_threads.cache_clear)  # a forked child inherits a pool but not its threads
 
 
-def in_threads(work: Callable[[T], R], jobs: Sequence[T], report: Callable[[float], None] | None = None) -> list[R]:
+def in_threads[T, R](
+    work: Callable[[T], R], jobs: Sequence[T], report: Callable[[float], None] | None = None
+) -> list[R]:
     """`map(work, jobs)` on every core. `report` gets the share done, and abandons the rest if it raises.
 
     The caller works too, and the pool only helps, so a small job never waits behind someone else's large one.
@@ -86,7 +85,7 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-def in_parts(work: Callable[[int, int], R], count: int, cost: int) -> list[R]:
+def in_parts[R](work: Callable[[int, int], R], count: int, cost: int) -> list[R]:
     """Call `work(start, stop)` over range(count): once if `cost` (in cells touched) is small, else once per core."""
     parts = max(1, min(count, THREADS, cost // 200_000))
     return in_threads(lambda part: work(part * count // parts, (part + 1) * count // parts), range(parts))

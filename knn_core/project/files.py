@@ -40,7 +40,7 @@ class Files:
     def loaded(self) -> Loaded:
         return build_dataset(self.table, self.choices, self.sheet_table, self.lacking)
 
-    def hinted(self, second: Source, purpose: str) -> "Files":
+    def hinted(self, second: Source, purpose: str) -> Files:
         """With the label guessed in the light of a table to be classified."""
         if self.choices.label or self.sample_sheet:
             return self
@@ -74,7 +74,7 @@ class Files:
         table = self.table_if_readable
         return self.sample_sheet is not None or (table is not None and table.samples is not None)
 
-    def within_its_columns(self) -> "Files":
+    def within_its_columns(self) -> Files:
         """Without the choices that name a column which is not there when the files are read this way."""
         if (table := self.table_if_readable) is None:
             return self

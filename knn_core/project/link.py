@@ -30,7 +30,7 @@ from knn_core.tables import Choices, ReadOptions
 
 VERSION = "2"  # in version 1, real samples start as textbook KNN
 
-Query = Mapping[str, str]
+type Query = Mapping[str, str]
 
 _SETTING_NAMES = {field.name: field.name for field in fields(Settings)} | {"seed": "fold_seed"}
 _SETTING_RANGES = {"k": (1, MAX_ROWS), "p": (1.0, 100.0), "top_features": (1, MAX_FEATURES), "seed": RANGES["seed"]}
@@ -113,7 +113,7 @@ def reading_a_link() -> Iterator[None]:
         yield
     except NoRoom:
         raise
-    except (ValueError, TypeError, zlib.error, RecursionError):
+    except ValueError, TypeError, zlib.error, RecursionError:
         raise InputError("This link is damaged, or asks for more than a link may.") from None
 
 

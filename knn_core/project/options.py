@@ -3,7 +3,7 @@
 import io
 import os
 from dataclasses import asdict, fields, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 
@@ -16,13 +16,12 @@ from knn_core.tables import Source
 from knn_core.tables.formats.records import uniform
 from knn_core.tables.names import value_key
 
-Options = dict[str, Any]
-T = TypeVar("T")
+type Options = dict[str, Any]
 
 SECOND_TABLES = ("new", "test")
 
 
-def taken(options: Options, value: T) -> T:
+def taken[T](options: Options, value: T) -> T:
     """A dataclass with the options that name its fields, which are removed from `options`."""
     mine = {field.name: options.pop(field.name) for field in fields(value) if field.name in options}  # type: ignore[arg-type]
     for name, given in mine.items():

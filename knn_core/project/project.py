@@ -60,13 +60,13 @@ class Project:
     course_file: str | None = None  # its name among those that the server offers, if it is one
     memo: Memo = field(default_factory=Memo)  # results, shared with its successors
 
-    def __new__(cls, *arguments: Any, **fields: Any) -> "Project":
+    def __new__(cls, *arguments: Any, **fields: Any) -> Project:
         if arguments and not isinstance(arguments[0], Recipe | Files):
             raise TypeError('Start a project with Project.open("table.csv") or Project.built_in("iris").')
         return super().__new__(cls)
 
     @classmethod
-    def open(cls, table: Any, **options: Any) -> "Project":
+    def open(cls, table: Any, **options: Any) -> Project:
         """From a table (a path, an open file or a DataFrame) or a saved project. The options are those of `but`."""
         if (source := given.as_source(table)) is None:
             raise InputError("A project needs a table.")
@@ -78,7 +78,7 @@ class Project:
         return cls.of(_hinted(files, seconds))._starting(seconds | options)
 
     @classmethod
-    def built_in(cls, data: str, **options: Any) -> "Project":
+    def built_in(cls, data: str, **options: Any) -> Project:
         """From a generator, a bundled sample or a typed `table`, by the names that links use; and any options."""
         project = cls.of(recipe := given.taken(options, Recipe(data)))
         if recipe.task not in (None, project.dataset.task):
@@ -86,15 +86,15 @@ class Project:
         return project._starting(options)
 
     @classmethod
-    def of(cls, source: Recipe | Files) -> "Project":
+    def of(cls, source: Recipe | Files) -> Project:
         dataset = built_in(source) if isinstance(source, Recipe) else source.loaded.dataset
         return cls(source, dataset, dataset, usual_settings(getattr(source, "data", UPLOAD), dataset))
 
-    def _starting(self, options: given.Options) -> "Project":
+    def _starting(self, options: given.Options) -> Project:
         return self.but(**({"settings": textbook_settings(self.data)} if BY_HAND & options.keys() else {}) | options)
 
     @classmethod
-    def _restored(cls, saved: Saved) -> "Project":
+    def _restored(cls, saved: Saved) -> Project:
         project = cls(
             saved.source,
             saved.dataset,
@@ -107,7 +107,7 @@ class Project:
         project = project.but(**saved.options)
         return replace(project, saved=saved._replace(options=project.options))
 
-    def but(self, **options: Any) -> "Project":
+    def but(self, **options: Any) -> Project:
         """The same project with other choices. docs/python.md lists them."""
         source, seconds = options.pop("source", self.source), given.second_tables(options)
         if isinstance(source, Files):
@@ -140,7 +140,7 @@ class Project:
             project._make_room_for(project.matched(purpose)[1], f" of {seconds[purpose].name}")
         return project
 
-    def _with_data(self, source: Recipe | Files, edits: Any, seconds: given.Options) -> "Project":
+    def _with_data(self, source: Recipe | Files, edits: Any, seconds: given.Options) -> Project:
         if isinstance(source, Files) and not (edits or self.edits):
             hinted = _hinted(source, seconds)
             source = source if hinted is source or hinted.loaded.dataset.label == self.dataset.label else hinted
@@ -199,7 +199,7 @@ class Project:
         return options | {"tuned": self.tuned and asdict(self.tuned)}
 
     @cached_property
-    def fitting(self) -> "Project":
+    def fitting(self) -> Project:
         """With a K that is left over from larger data lowered to fit."""
         settings = self.settings.fitting(len(self.dataset))
         return self if settings is self.settings else replace(self, settings=settings)
@@ -293,12 +293,12 @@ class Project:
             return replace(tuning, notes=tuning.notes + noted(METHOD, [plain_vote], warning=True))
         return tuning
 
-    def tune(self, **grid: Any) -> "Project":
+    def tune(self, **grid: Any) -> Project:
         """With the best of `ks`, `metrics`, `weights`, `scales` and `top_features`, by `score`."""
         tried = given.grid_from(grid)
         return self.adopting(self.sweep(tried).settings, tried)
 
-    def adopting(self, best: Settings, grid: Grid) -> "Project":
+    def adopting(self, best: Settings, grid: Grid) -> Project:
         """A second sweep builds on what the first one found, so the score must allow for both."""
         return self.but(settings=best, tuned=grid.after(self.tuned) if self.tuned else grid)
 
@@ -351,7 +351,7 @@ class Project:
             )
         return self.predict(rows)
 
-    def _classified(self, slot: str, project: "Project", rows: NewRows, min_share: float) -> Classification:
+    def _classified(self, slot: str, project: Project, rows: NewRows, min_share: float) -> Classification:
         self._make_room_for(rows)
         fitting = 0.5 * (self.settings.k is None or self.dataset.targets is not None)
         with progress.stage(0, fitting):
@@ -376,7 +376,7 @@ class Project:
             return None
         return self.memo.get("unlabelled", files, lambda: unlabelled_rows(files.loaded.table, rows, self.unedited))
 
-    def matched(self, purpose: str) -> tuple["Project", NewRows]:
+    def matched(self, purpose: str) -> tuple[Project, NewRows]:
         """The rows of the "new" or the "test" table, and the project narrowed to the genes that both tables have."""
         source, dataset, files = getattr(self, purpose), self.dataset, self.files
 

@@ -11,7 +11,7 @@ import zipfile
 import zlib
 from collections.abc import Callable
 from dataclasses import asdict, replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,8 +58,6 @@ _OPTIONS = {
 }
 _PIECE = 2**24
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError, AttributeError)
-
-T = TypeVar("T")
 
 
 class Fitted(NamedTuple):
@@ -134,7 +132,7 @@ def pack(saved: Saved) -> bytes:
     return packed.getvalue()
 
 
-def unpack(source: Source, restore: Callable[[Saved], T]) -> T:
+def unpack[T](source: Source, restore: Callable[[Saved], T]) -> T:
     """What `restore` makes of the file. If it cannot use what the file holds, the file is damaged."""
     refusal = ""
     try:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
-Listener = Callable[[float], None]
+type Listener = Callable[[float], None]
 
 _listener: ContextVar[Listener] = ContextVar("listener", default=lambda share: None)
 

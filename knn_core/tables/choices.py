@@ -51,12 +51,12 @@ class Choices:
     def wanted(self) -> tuple[str, ...]:
         return (*(self.features or ()), *self.keep)
 
-    def labelled_by(self, label: str | None) -> "Choices":
+    def labelled_by(self, label: str | None) -> Choices:
         """What was chosen about one label does not hold for another."""
         is_other = self.label not in (None, label)
         return replace(self, label=label, classes={}, task=None) if is_other else replace(self, label=label)
 
-    def spelled_as(self, names: Sequence[str]) -> "Choices":
+    def spelled_as(self, names: Sequence[str]) -> Choices:
         """With each column as the table spells it. One that is not there is refused."""
 
         def one(name: str) -> str:
@@ -76,7 +76,7 @@ class Choices:
             missing={one(name): codes for name, codes in self.missing.items()},
         )
 
-    def within(self, there: Collection[str]) -> "Choices":
+    def within(self, there: Collection[str]) -> Choices:
         """Without the choices that name a column which is not there."""
 
         def left(names: Collection[str]) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy import xlsxwriter
 
 from knn_core.engine.threads import in_threads
 from knn_core.support.errors import InputError
@@ -93,8 +94,6 @@ def check_fits_excel(frame: pd.DataFrame) -> None:
 
 def to_excel(sheets: Mapping[str, pd.DataFrame], measured: Collection[str] = (), words: Collection[str] = ()) -> bytes:
     """A column of text becomes numbers if it is `measured`, or if that changes no cell and it is not of `words`."""
-    import xlsxwriter
-
     output = io.BytesIO()
     with xlsxwriter.Workbook(output, {"in_memory": True}) as book:
         for title, frame in sheets.items():

@@ -73,7 +73,7 @@ def guess_task(label: str, column: Column) -> tuple[str, bool]:
     if has_fractions:
         return NUMBERS if len(values) > max(2, min(10, rows / 2)) else CLASSES, False
     # Codes for classes have about equally many rows each, or a name that says what they are.
-    are_codes = len(values) <= 10 or (sizes.min() >= 5 and sizes.max() <= 3 * sizes.min())
+    are_codes = len(values) <= 10 or bool(sizes.min() >= 5 and sizes.max() <= 3 * sizes.min())
     are_codes |= bool(vocabulary.CODES.fullmatch(words(label)))
     return NUMBERS if seldom_repeats or not are_codes else CLASSES, False
 

@@ -45,7 +45,7 @@ def read_table(
         return table
     except InputError as error:
         raise type(error)(f"{source.name}: {error}") from None
-    except (MemoryError, pa.ArrowCapacityError):
+    except MemoryError, pa.ArrowCapacityError:
         raise InputError(f"{source.name}: There is not enough memory to read the file.") from None
     except pa.ArrowInvalid:
         raise InputError(f"{source.name}: The text cannot be split into cells. The file may be damaged.") from None

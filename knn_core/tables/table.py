@@ -17,7 +17,7 @@ from knn_core.tables.names import distinct_names
 
 SAMPLE = "sample"
 NUMBER, CATEGORY, ORDERED = "number", "category", "ordered"
-Type = str | tuple[str, ...]  # one of those, or the levels of an ordered category from the lowest up
+type Type = str | tuple[str, ...]  # one of those, or the levels of an ordered category from the lowest up
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", " ": "space", "|": "bar"}
 
 

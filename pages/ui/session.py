@@ -94,7 +94,7 @@ class Session:
         saved = self.project.saved and not self.project.course_file
         return bool(self.uploaded or self.refused or self.project.new or self.project.test or saved)
 
-    def copy(self) -> "Session":
+    def copy(self) -> Session:
         other = copy(self)
         vars(other).update(
             {name: dict(value) for name, value in vars(self).items() if isinstance(value, dict)}, asked=set()

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
@@ -17,8 +17,7 @@ from pages.ui import internals
 from pages.ui.tabs import session
 from pages.ui.work import guarded
 
-T = TypeVar("T")
-Change = Callable[[Any], object]
+type Change = Callable[[Any], object]
 
 _keys = count()
 _DEFAULTS = {"expander": "expanded", **dict.fromkeys(["segmented_control", "pills", "multiselect"], "default")}
@@ -91,7 +90,7 @@ def remembered(widget: Callable[..., Any], label: str, usual: Any, **options: An
     return value
 
 
-def one_of(label: str, titles: Mapping[T, str], usual: T | None = None, **options: Any) -> T:
+def one_of[T](label: str, titles: Mapping[T, str], usual: T | None = None, **options: Any) -> T:
     usual = next(iter(titles)) if usual is None else usual
     return remembered(st.segmented_control, label, usual, options=titles, required=True, **options)
 

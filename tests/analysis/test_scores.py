@@ -46,7 +46,7 @@ def test_scores_and_curves(seed, classes, rows):
         }
     )
     assert outcomes.confusion.tolist() == metrics.confusion_matrix(truth, called, labels=range(classes)).tolist()
-    precision, recall, *_ = metrics.precision_recall_fscore_support(truth, called, zero_division=0)
+    precision, recall, *_ = metrics.precision_recall_fscore_support(truth, called, average=None, zero_division=0)
     np.testing.assert_allclose(outcomes.by_class()[["precision", "recall"]].T, [precision, recall])
     assert outcomes.interval == pytest.approx(
         binomtest(int(sum(truth == called)), len(truth)).proportion_ci(method="wilson"), abs=1e-6

@@ -3,6 +3,8 @@
 Weights alone make a ball of neighbours, which suits a smooth rule badly. A blend lets the ball flatten along that rule.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from knn_core.support.arrays import Floats, Ints, Singles
@@ -22,7 +24,7 @@ def find_blends(basis: Singles, marks: Singles, folds: Ints, prior: Floats) -> t
     order = np.argsort(folds, kind="stable")
     design, marks = np.column_stack([basis[order], np.ones(rows, np.float32)]), marks[order]
     ends = np.searchsorted(folds[order], np.arange(FOLDS + 1))
-    parts = list(map(slice, ends, ends[1:]))
+    parts = [slice(*pair) for pair in pairwise(ends)]
     penalty = np.pad(np.linalg.inv(prior), (0, 1))
     penalty[-1, -1] = 1e-3
 
@@ -59,4 +61,5 @@ def find_blends(basis: Singles, marks: Singles, folds: Ints, prior: Floats) -> t
 
 def _softmax(logits: Singles) -> Singles:
     powers = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return powers / powers.sum(axis=1, keepdims=True)
+    powers /= powers.sum(axis=1, keepdims=True)
+    return powers

@@ -1,5 +1,6 @@
 """A learned scaling, and the steps that learn one."""
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,7 +49,7 @@ class Learned(NamedTuple):
 
     def parts_of_blends(self, encoded: Floats) -> Floats:
         """For one row: (columns, blends)."""
-        spans = map(slice, self.starts, self.starts[1:])
+        spans = (slice(*pair) for pair in pairwise(self.starts))
         lines = zip(encoded, spans, strict=True)
         return np.array([[np.interp(x, self.knots[at], own) for own in self.levels[at, 1:].T] for x, at in lines])
 

@@ -28,7 +28,7 @@ def _dots(residuals: Residuals, across: Floats, up: Floats, rule: list[float], t
 
 
 def predicted_against_true(residuals: Residuals) -> go.Figure:
-    ends, label = [residuals.truth.min(), residuals.truth.max()], residuals.label
+    ends, label = [float(residuals.truth.min()), float(residuals.truth.max())], residuals.label
     return _dots(residuals, residuals.truth, residuals.predicted, ends * 2, (f"True {label}", f"Predicted {label}"))
 
 

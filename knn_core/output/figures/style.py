@@ -2,15 +2,13 @@
 
 import html
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import plotly.graph_objects as go
 
 from knn_core.data.dataset import Dataset
 from knn_core.support.wording import shortened, told_apart
-
-if TYPE_CHECKING:
-    import plotly.graph_objects as go
 
 # Okabe and Ito's colour-blind-safe hues and two more, adjusted to show on both white and near-black.
 COLOURS = ("#1f83d4", "#e69500", "#009e73", "#cc6fae", "#d5500a", "#5bc0eb", "#b5a800", "#8a8f98", "#8b5cf6", "#a0673a")
@@ -82,9 +80,7 @@ def named_axis(names: Sequence[Any], longest: int = 28, every: int = 0, **more: 
     return {"tickvals": places, "ticktext": ticks, "showgrid": False, "zeroline": False, "automargin": True, **more}
 
 
-def figure(traces: Sequence[dict[str, Any]], height: int = 340, **layout: Any) -> "go.Figure":
-    import plotly.graph_objects as go  # slow, and the commands need only the colours
-
+def figure(traces: Sequence[dict[str, Any]], height: int = 340, **layout: Any) -> go.Figure:
     usual = {
         "height": height,
         "margin": {"l": 10, "r": 10, "t": 30, "b": 10},

@@ -11,7 +11,7 @@ from knn_core.engine.threads import in_threads
 from knn_core.support.arrays import Flags, Floats
 from knn_core.tables.formats.raw import RawTable
 
-Kinds = NDArray[np.uint8]
+type Kinds = NDArray[np.uint8]
 
 # From PLAIN up, every kind is a number.
 BLANK, MISSING, TEXT, PLAIN, SETTLED, POINT, COMMA, UNSURE_POINT, UNSURE_COMMA = range(9)
@@ -40,7 +40,7 @@ class Cells:
     kinds: Kinds
 
     @classmethod
-    def of(cls, raw: RawTable) -> "Cells":
+    def of(cls, raw: RawTable) -> Cells:
         numbers, kinds = np.empty(len(raw.cells)), np.empty(len(raw.cells), np.uint8)
         chunks = raw.cells.chunks
         starts = np.cumsum([0, *map(len, chunks)])
@@ -54,7 +54,7 @@ class Cells:
             kinds[raw.stored & (kinds >= PLAIN)] = SETTLED
         return cls(raw, numbers, kinds)
 
-    def padded(self, rows: NDArray[np.int64], width: int) -> "Cells":
+    def padded(self, rows: NDArray[np.int64], width: int) -> Cells:
         raw = self.raw.padded(rows, width)
         numbers, kinds = read_cells(raw.cells.chunks[-1])
         return Cells(raw, np.concatenate([self.numbers, numbers]), np.concatenate([self.kinds, kinds]))

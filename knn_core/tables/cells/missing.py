@@ -14,7 +14,7 @@ from knn_core.tables.cells.kinds import BLANK, read_spelled
 from knn_core.tables.names import locate, tidy, value_key
 from knn_core.tables.table import Table
 
-Codes = Mapping[str, Sequence[str]]  # by column
+type Codes = Mapping[str, Sequence[str]]  # by column
 EVERY_COLUMN = "*"
 _NINES = ["9" * digits + end for digits in range(2, 10) for end in ("", ".9", ".99", "8", "7")]
 _USUAL_CODES = [float(sign + code) for sign in "+-" for code in (*_NINES, "777", "7777", "888", "8888", "88888")]

@@ -92,4 +92,5 @@ def _readings(table: Table, column: np.integer, texts: pa.Array, like: Schema | 
         is_padded, in_order = matches(texts, r"^\s*0\d:").any(), np.mean(np.diff(numbers, prepend=0) >= 0) > 0.9
         is_clock = in_order or (fits_a_clock and (is_padded or bool(vocabulary.CLOCK.fullmatch(words(name)))))
         kinds = np.where(timed, SETTLED, TEXT).astype(np.uint8)
-        yield _Reading(numbers, kinds, _DURATIONS, str(texts.filter(timed)[0]), timed.mean() > 0.8 and not is_clock)
+        is_likely = bool(timed.mean() > 0.8 and not is_clock)
+        yield _Reading(numbers, kinds, _DURATIONS, str(texts.filter(timed)[0]), is_likely)

@@ -7,6 +7,7 @@ real line end becomes a cell of its own, END. Arrow still deals with all quoting
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -49,7 +50,7 @@ def split_text(text: bytes, separator: str) -> RawTable:
     bounds = [0]
     while bounds[-1] < len(text) or len(bounds) < 2:
         bounds.append(text.find(b"\n", bounds[-1] + PIECE_BYTES) + 1 or len(text))
-    spans = list(map(slice, bounds, bounds[1:]))
+    spans = [slice(*pair) for pair in pairwise(bounds)]
     _check_counts(text, separator, spans)
 
     pieces = in_threads(lambda span: _parse(text[span], separator), spans)

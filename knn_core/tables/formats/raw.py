@@ -26,7 +26,7 @@ class RawTable:
     stored: Flags | None = None  # the cells that the file holds as numbers, so that no decimal mark applies
 
     @classmethod
-    def rectangle(cls, cells: pa.ChunkedArray, width: int, stored: Flags, first_line: int = 1) -> "RawTable":
+    def rectangle(cls, cells: pa.ChunkedArray, width: int, stored: Flags, first_line: int = 1) -> RawTable:
         rows = np.arange(len(cells) // max(width, 1))
         return cls(cells, rows * width, np.full(len(rows), width), rows + first_line, stored)
 
@@ -50,7 +50,7 @@ class RawTable:
     def row(self, row: int | np.integer, most: int = limits.MAX_CELLS) -> list[str]:
         return self.cells.slice(self.starts[row], min(self.widths[row], most)).to_pylist()
 
-    def padded(self, rows: Ints, width: int) -> "RawTable":
+    def padded(self, rows: Ints, width: int) -> RawTable:
         """With blank cells added to these rows, up to `width`. The longer copies go after the last cell."""
         check_shape(len(rows), width)
         across = np.arange(width)

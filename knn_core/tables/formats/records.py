@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+lazy import arff
+lazy from pyarrow.parquet import ParquetFile
 
 from knn_core.support.errors import InputError
 from knn_core.tables.formats.archive import check_unpacked_size
@@ -20,8 +22,6 @@ def is_parquet(data: bytes) -> bool:
 
 
 def read_parquet(data: bytes) -> pa.Table:
-    from pyarrow.parquet import ParquetFile
-
     try:
         about = (file := ParquetFile(pa.BufferReader(data))).metadata
         check_shape(about.num_rows, about.num_columns)
@@ -39,7 +39,7 @@ def read_parquet(data: bytes) -> pa.Table:
         ]
     except InputError:
         raise
-    except (pa.ArrowException, OSError, ValueError, LookupError):
+    except pa.ArrowException, OSError, ValueError, LookupError:
         raise InputError("The Parquet file is damaged or cut short.") from None
     names, index = table.column_names, pandas.get("index_columns", [])
     order = sorted(range(len(names)), key=lambda column: names[column] not in index)
@@ -71,7 +71,7 @@ def read_json(text: bytes) -> pa.Table:
         raise InputError(f"The JSON is broken on line {error.lineno}: {error.msg.lower()}.") from None
     except InputError:
         raise
-    except (ValueError, TypeError, OverflowError, RecursionError):
+    except ValueError, TypeError, OverflowError, RecursionError:
         raise InputError('The JSON must be a list of records, such as [{"size": 1, "kind": "a"}].') from None
 
 
@@ -88,8 +88,6 @@ def _records_in(whole: Any) -> Any:
 
 
 def read_arff(text: bytes) -> pa.Table:
-    import arff
-
     # The library knows no dates.
     source = re.sub(r"(?im)^(\s*@attribute\s+('[^']*'|\"[^\"]*\"|\S+)\s+)date\b.*", r"\1string", text.decode())
     check_shape(source.count("\n"), source.lower().count("@attribute"))

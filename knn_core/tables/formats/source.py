@@ -23,11 +23,11 @@ class Source:
     name: str
     data: bytes = field(repr=False)
     reading: ReadOptions = field(default_factory=ReadOptions)  # how a second table is to be read
-    labels: "Source | None" = None  # a second table's own sample sheet
+    labels: Source | None = None  # a second table's own sample sheet
     is_file: bool = True  # whether its owner has a file of that name
 
     @classmethod
-    def from_path(cls, path: str | os.PathLike[str]) -> "Source":
+    def from_path(cls, path: str | os.PathLike[str]) -> Source:
         """A file, or a folder with a file of counts for each sample."""
         path = Path(path)
         try:
@@ -47,7 +47,7 @@ class Source:
         return cls(_printable(path.name), data)
 
     @classmethod
-    def from_paths(cls, paths: Sequence[str | os.PathLike[str]], above: Path | None = None) -> "Source":
+    def from_paths(cls, paths: Sequence[str | os.PathLike[str]], above: Path | None = None) -> Source:
         """Each is named from a folder `above` them all, since a folder may be what names its sample."""
         if len(paths) == 1:
             return cls.from_path(paths[0])
@@ -59,7 +59,7 @@ class Source:
         return cls.together(parts)
 
     @classmethod
-    def together(cls, parts: Sequence["Source"]) -> "Source":
+    def together(cls, parts: Sequence[Source]) -> Source:
         if len(parts) == 1:
             return parts[0]
         with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
@@ -74,7 +74,7 @@ class Source:
         return cls(f"{parts[0].name} and {len(parts) - 1:,} more", packed.getvalue())
 
     @property
-    def parts(self) -> list["Source"]:
+    def parts(self) -> list[Source]:
         """The user's own files."""
         if not self.data.endswith(_TOGETHER):
             return [self]

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pyarrow as pa
+lazy from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from knn_core.support import limits
 from knn_core.support.errors import InputError
@@ -26,8 +27,6 @@ DAMAGED = "The workbook cannot be opened. It is damaged, cut short or locked wit
 
 def read_workbook(data: bytes, wanted: str | None) -> tuple[RawTable, str, tuple[str, ...]]:
     """The wanted sheet or else the first that holds a table, its name, and the names of all sheets."""
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
     try:
         if data.startswith(b"PK"):
             _check_archive(data)
@@ -48,7 +47,7 @@ def read_workbook(data: bytes, wanted: str | None) -> tuple[RawTable, str, tuple
         rows = chosen.to_python(skip_empty_area=True)
         for first, last in _merged_in_ods(data, chosen.name) if is_ods else chosen.merged_cell_ranges:
             _fill(rows, *np.subtract([first, last], chosen.start or 0).ravel().tolist())
-    except (InputError, KeyboardInterrupt):
+    except InputError, KeyboardInterrupt:
         raise
     except BaseException:  # calamine's panics are not Exceptions
         raise InputError(DAMAGED) from None

@@ -65,7 +65,7 @@ def has_genes_in_rows(table: Table, like: Schema | None) -> bool:
     # Only the shape is left: a long list of names beside columns called alike, such as ctrl_1 and ctrl_2.
     stems = Counter(re.sub(r"\d+", "", table.columns[column]) for column in np.flatnonzero(samples))
     alike = len(stems) <= samples.sum() / 2 or not table.headings[0]
-    return len(table) > max(samples.sum(), 20) and (alike or len(table) >= 1000) and "sample" not in ends[0]
+    return len(table) > max(int(samples.sum()), 20) and (alike or len(table) >= 1000) and "sample" not in ends[0]
 
 
 def has_read_summary(table: Table) -> bool:
@@ -87,7 +87,7 @@ def _has_class_column(table: Table, samples: Flags, rows: Ints) -> bool:
         for column in np.flatnonzero(~table.mostly_numbers & (table.text_counts > 0))
         if column and not vocabulary.GENE_ANNOTATION.fullmatch(words(table.headings[column]))
     ]
-    per_sample = len(others) >= max(samples.sum(), 3) and len({table.headings[column] for column in others}) == 1
+    per_sample = len(others) >= max(int(samples.sum()), 3) and len({table.headings[column] for column in others}) == 1
     if not per_sample and any(len(table.text(column, rows).unique()) <= len(rows) / 2 for column in others[:20]):
         return True
     columns = np.flatnonzero(samples)

@@ -87,7 +87,7 @@ def _has_years(columns: Columns, column: int) -> bool:
 
 
 def _has_digits(texts: pa.Array) -> bool:
-    return bool(len(texts)) and matches(texts[:200], r"\d").mean() > 0.5
+    return bool(len(texts) and matches(texts[:200], r"\d").mean() > 0.5)
 
 
 def _name_score(name: str) -> float:

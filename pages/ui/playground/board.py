@@ -38,17 +38,17 @@ class Board:
     drawing: object = None  # the point, as it was when it came from the pad
 
     @classmethod
-    def of(cls, data: str, **options: Any) -> "Board":
+    def of(cls, data: str, **options: Any) -> Board:
         """Built-in data, with any parts of its recipe, its project's options and its view."""
         recipe, view = taken(options, Recipe(data)), taken(options, View())
         return cls(Project.built_in(**vars(recipe), **options), view)
 
     @classmethod
-    def opening(cls) -> "Board":
+    def opening(cls) -> Board:
         """Few points, and a star in a gap between them, so that the dashed lines are the first thing seen."""
         return cls.of(**_OPENING)
 
-    def with_its_edits_in_view(self) -> "Board":
+    def with_its_edits_in_view(self) -> Board:
         """Links used to hold the window from before the first edit, which need not hold the edits."""
         if not (self.project.edits and self.view.window):
             return self
@@ -62,12 +62,12 @@ class Board:
         projection = self.projection(side)
         return window if projection.is_line else fitted(window, projection.plane.units, aspect)
 
-    def showing(self, **changes: Any) -> "Board":
+    def showing(self, **changes: Any) -> Board:
         changes = ({"as_scored": False} if "row" in changes else {}) | changes
         moved = not changes.keys().isdisjoint({"point", "row"})
         return replace(self, view=replace(self.view, **changes), slice=object() if moved else self.slice)
 
-    def but(self, **options: Any) -> "Board":
+    def but(self, **options: Any) -> Board:
         """Other options for the project. The point and the zoom stay, unless they would now mean something else."""
         board = replace(self, project=self.project.but(**options))
         old, new = self.project.settings, board.project.settings

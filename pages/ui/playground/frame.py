@@ -34,7 +34,7 @@ from pages.ui.playground import numbers, panel
 from pages.ui.playground.board import MAIN, RIVAL, Board
 from pages.ui.playground.view import Screen
 
-Json = dict[str, Any]
+type Json = dict[str, Any]
 
 MOST_LINES, _MOST_LENGTHS = 1_000, 15
 ALL_LINES_ROWS = 300  # up to this many rows, lines can run to all of them

@@ -15,7 +15,7 @@ from knn_core.tables.blocks import spread
 from pages.ui.playground.board import Board
 from pages.ui.playground.view import View
 
-Gallery = tuple[list[tuple[str, go.Figure]], str]  # titled maps, and a caption
+type Gallery = tuple[list[tuple[str, go.Figure]], str]  # titled maps, and a caption
 
 _MOST_DOTS = 400
 _ASPECT = 1.45

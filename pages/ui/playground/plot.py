@@ -30,7 +30,7 @@ class Plot:
     refusal: str = ""
 
     @classmethod
-    def called(cls, name: str, **screen: Any) -> "Plot":
+    def called(cls, name: str, **screen: Any) -> Plot:
         plot = st.session_state.setdefault(f"plot {name}", cls(name, Screen()))
         plot.screen = replace(plot.screen, **screen)
         return plot
