@@ -185,7 +185,7 @@ def test_the_commands_find_and_compare(tmp_path):
 
 
 @pytest.mark.parametrize("name", USABLE)
-def test_awkward_tables_can_be_compared_searched_and_reported(name):
+def test_awkward_tables_can_be_compared_searched_and_reported(name, small_forests):
     project = Project.open(source := Source("t.csv", USABLE[name]))
     of_classes = project.dataset.targets is None
     project = project.but(find=project.dataset.classes[0]) if of_classes else project

@@ -15,6 +15,8 @@ from tests.awkward import REFUSED, USABLE
 from tests.helpers import ROOT
 
 PAGES = ["playground", "data", "tune", "evaluate", "classify"]
+pytestmark = pytest.mark.usefixtures("small_forests")
+
 SECTIONS = ["By class", "Curves", "Doubtful labels", "Features", "Is KNN the right tool?", "Take it away"]
 MENUS = ["menu View", "menu Point", "menu Share"]
 
